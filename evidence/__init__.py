@@ -1,0 +1,1 @@
+"""The nouns (settings, roster, prompt pack, run) and the store that keeps the runs."""

@@ -1,0 +1,70 @@
+"""The evidence store's schema, oldest change first. A released migration is never edited."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("evidence")
+
+
+def _append_only(db: Database, table: str, same_row: str) -> None:
+    refuse = f"BEGIN SELECT RAISE(ABORT, '{table} are never changed or deleted'); END"
+    db.execute(f"CREATE TRIGGER {table}_no_update BEFORE UPDATE ON {table} {refuse}")
+    db.execute(f"CREATE TRIGGER {table}_no_delete BEFORE DELETE ON {table} {refuse}")
+    # INSERT OR REPLACE deletes the old row without firing the delete trigger.
+    db.execute(
+        f"CREATE TRIGGER {table}_no_replace BEFORE INSERT ON {table} "
+        f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {same_row}) {refuse}"
+    )
+
+
+@migrations()
+def keep_runs_and_versions(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE versions (
+            number INTEGER PRIMARY KEY,
+            folder TEXT NOT NULL,
+            category TEXT NOT NULL,
+            version TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            rows TEXT NOT NULL,
+            UNIQUE (folder, category, version)
+        );
+        CREATE TABLE runs (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            imported INTEGER NOT NULL,
+            pack INTEGER NOT NULL REFERENCES versions,
+            category TEXT NOT NULL,
+            platform TEXT NOT NULL,
+            prompts_version TEXT NOT NULL,
+            prompt_id TEXT NOT NULL,
+            answered_at TEXT NOT NULL,
+            outcome TEXT NOT NULL
+                CHECK (outcome IN ('answered', 'refused', 'not_shown', 'error', 'skipped')),
+            error_code TEXT CHECK (outcome != 'error' OR error_code IS NOT NULL),
+            provider TEXT NOT NULL,
+            model TEXT,
+            surface TEXT NOT NULL,
+            search INTEGER NOT NULL,
+            locale TEXT NOT NULL,
+            searched INTEGER,
+            prompt TEXT NOT NULL,
+            answer TEXT NOT NULL,
+            citations TEXT NOT NULL,
+            retrieved TEXT NOT NULL,
+            raw BLOB NOT NULL
+        );
+        CREATE INDEX runs_by_cohort ON runs (category, platform, answered_at);
+        CREATE TABLE readings (
+            run TEXT NOT NULL REFERENCES runs (id),
+            reader TEXT NOT NULL,
+            reading TEXT NOT NULL,
+            PRIMARY KEY (run, reader)
+        );
+    """)
+    _append_only(
+        db,
+        "versions",
+        "number = NEW.number"
+        " OR (folder = NEW.folder AND category = NEW.category AND version = NEW.version)",
+    )
+    _append_only(db, "runs", "number = NEW.number OR id = NEW.id")

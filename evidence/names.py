@@ -1,0 +1,37 @@
+"""When two spellings are the same name."""
+
+import unicodedata
+from functools import cache
+
+APOSTROPHES = "'’‘ʼ`´"
+
+# Letters that Unicode does not decompose, as people type them on a plain keyboard.
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+
+
+@cache
+def fold_character(character: str) -> str:
+    """Drop case, accents, width, spaces, hyphens, apostrophes and trademark signs."""
+    if character in "\n\t":
+        return character
+    if character in APOSTROPHES or character in "™℠®©" or character.isspace():
+        return ""
+    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
+    return "".join(
+        c
+        for c in plain.translate(_PLAIN_LETTERS)
+        if not is_invisible(c) and unicodedata.category(c) not in ("Pd", "Zs")
+    )
+
+
+def is_invisible(character: str) -> bool:
+    """Zero-width marks and loose accents, which neither end a word nor change it."""
+    return (
+        unicodedata.category(character) == "Cf"
+        or "\u0300" <= character <= "\u036f"
+        or "\ufe00" <= character <= "\ufe0f"
+    )
+
+
+def fold(name: str) -> str:
+    return "".join(map(fold_character, name))

@@ -1,0 +1,79 @@
+"""Mistakes that a person can mend, worded so that they can."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+
+class AnswerboardError(Exception):
+    """A failure whose message says all there is to say, so it needs no traceback."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    where: str
+    """A line or a key; empty when the whole file is at fault."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{', '.join(filter(None, [self.file, self.where]))}: {self.message}"
+
+
+class Problems(AnswerboardError):
+    """Every mistake found in one pass, so that nobody mends them a run at a time."""
+
+    def __init__(self, problems: Iterable[Problem], summary: str = "") -> None:
+        self.problems = list(dict.fromkeys(problems))
+        super().__init__("\n".join(filter(None, [*map(str, self.problems), summary])))
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The fix for a word that is not among the choices."""
+    choices = list(choices)
+    if close := get_close_matches(word.casefold(), choices, n=1):
+        return f'Did you mean "{close[0]}"?'
+    return f"Use one of: {', '.join(choices[:20])}." if choices else "There are none yet."
+
+
+def explain(error: ValidationError, model: type[BaseModel]) -> Iterator[tuple[str, str]]:
+    """Pydantic's findings as (dotted key, message with a fix)."""
+    for finding in error.errors():
+        path = [str(step) for step in finding["loc"] if step != "[key]"]
+        fields = _fields_around(model, path)
+        if finding["type"] == "extra_forbidden":
+            message = f"unknown setting. {suggest(path[-1], fields)}"
+        elif finding["type"] == "missing":
+            hint = fields[path[-1]].description if path[-1] in fields else None
+            message = f"missing. Add it. {hint or ''}".strip()
+        elif finding["type"] == "value_error":
+            message = str(finding["ctx"]["error"])
+        elif finding["type"] in ("model_type", "dict_type"):
+            message = f"{_shorten(finding['input'])} is not allowed. Give a table of named values."
+        else:
+            wanted = finding["msg"].replace("Input should", "It should")
+            message = f"{_shorten(finding['input'])} is not allowed. {wanted}."
+        yield ".".join(path), message
+
+
+def _shorten(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def _fields_around(model: type[BaseModel], path: list[str]) -> dict[str, Any]:
+    """The fields of the nested model that holds the last step of the path."""
+    steps = iter(path[:-1])
+    for step in steps:
+        if step not in model.model_fields:
+            break
+        kind = model.model_fields[step].annotation
+        if getattr(kind, "__origin__", None) in (dict, list, tuple):
+            next(steps, None)  # the container's key or index
+        for inner in (kind, *get_args(kind)):
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                model = inner
+    return dict(model.model_fields)

@@ -1,0 +1,118 @@
+"""A roster: the products that one category ranks."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from evidence.names import fold
+from evidence.problems import Problem, Problems
+from evidence.slugs import check_slug, slugify
+from evidence.versions import Version, read_entries
+
+
+def _one_line(text: Any) -> Any:
+    return " ".join(text.split()) if isinstance(text, str) else text
+
+
+def _split(cell: Any) -> Any:
+    return [part for part in cell.split("|") if part.strip()] if isinstance(cell, str) else cell
+
+
+Name = Annotated[str, BeforeValidator(_one_line)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_split)]
+
+
+class Product(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: Name = Field(description="The product's name, as readers see it.")
+    brand: Name | None = Field(None, description="The brand that rolls it up.")
+    aliases: Names = Field((), description="Other names that count for it, split by |.")
+    domain: str | None = Field(None, description="The vendor's site. It is never an alias.")
+    slug: str = Field("", description="Its identity and address; made from the name if empty.")
+    state: Annotated[Literal["active", "discontinued", "recalled"], BeforeValidator(str.lower)] = (
+        Field("active", description="active, discontinued or recalled.")
+    )
+
+    @property
+    def brand_slug(self) -> str | None:
+        return slugify(self.brand) if self.brand else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _slug_from_name(cls, cells: dict[str, Any]) -> dict[str, Any]:
+        return {"slug": slugify(cells.get("name", ""))} | cells
+
+    @field_validator("domain")
+    @classmethod
+    def _host_alone(cls, domain: str | None) -> str | None:
+        if domain is None:
+            return None
+        site = re.fullmatch(
+            r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+(?:/\S*)?)", domain.lower()
+        )
+        if not site:
+            raise ValueError(f'"{domain}" is not a domain. Write it like "quorva.example".')
+        return site[1].rstrip("/")
+
+    @model_validator(mode="after")
+    def _has_addresses_and_words(self) -> Self:
+        for name in (self.name, *self.aliases):
+            if not any(character.isalnum() for character in fold(name)):
+                raise ValueError(f'"{name}" has no letter or digit. Mend it or remove it.')
+        try:
+            check_slug(self.slug)
+        except ValueError as error:
+            raise ValueError(f"{error} A slug column sets the product's address.") from None
+        if self.brand_slug is not None:
+            check_slug(self.brand_slug)
+        return self
+
+
+class Roster(Version):
+    folder = "rosters"
+    setting = "roster"
+
+    products: tuple[Product, ...]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        problems: list[Problem] = []
+        entries = read_entries(path, Product, problems)
+        problems += _clashes(path, [(line, product) for line, _, product in entries])
+        if problems:
+            raise Problems(problems)
+        return cls(
+            category=path.parent.name,
+            version=path.stem,
+            rows=tuple(cells for _, cells, _ in entries),
+            products=tuple(product for _, _, product in entries),
+        )
+
+
+def _clashes(path: Path, products: list[tuple[int, Product]]) -> list[Problem]:
+    problems = []
+    names: dict[str, int] = {}
+    slugs: dict[str, int] = {}
+    claims: dict[str, tuple[int, str]] = {}
+    for line, product in products:
+        messages = []
+        if (first := names.setdefault(fold(product.name), line)) != line:
+            messages.append(f'"{product.name}" is already on line {first}. Merge the two rows.')
+        elif (first := slugs.setdefault(product.slug, line)) != line:
+            messages.append(
+                f'the slug "{product.slug}" is taken on line {first}. '
+                "Give one of them another in a slug column."
+            )
+        else:
+            for name in (product.name, *product.aliases):
+                first, owner = claims.setdefault(fold(name), (line, product.name))
+                if first != line:
+                    messages.append(
+                        f'"{name}" is claimed by both {product.name} and {owner} (line {first}). '
+                        "Keep it for one of them."
+                    )
+        problems += [Problem(str(path), f"line {line}", message) for message in messages]
+    return problems

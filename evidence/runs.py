@@ -1,0 +1,119 @@
+"""A run: one attempt to get one answer. It is written once and never changed."""
+
+import hashlib
+import re
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    model_validator,
+)
+
+from evidence.settings import Surface
+from evidence.times import parse_moment, stamp
+
+Outcome = Literal["answered", "refused", "not_shown", "error", "skipped"]
+
+COUNTED: tuple[Outcome, ...] = ("answered", "refused")
+"""Outcomes that belong in a denominator. The others are never a non-mention."""
+FINISHED: tuple[Outcome, ...] = (*COUNTED, "not_shown")
+
+STRUCTURED_FIELDS = ("citations", "retrieved")
+"""These are JSON text in a database column or a CSV cell."""
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def storable(value: Any) -> Any:
+    """JSON can spell half a character, which SQLite refuses. Replace it, at any depth."""
+    if isinstance(value, str):
+        return _LONE_SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    return value
+
+
+def mint_id(*parts: object) -> str:
+    """The id of a collected run, from what makes it unique."""
+    return f"run-{_digest('/'.join(map(str, parts)))}"
+
+
+def public_id(run_id: str) -> str:
+    """An id fit for an address. It is the same in every workspace that holds the run."""
+    return run_id if re.fullmatch("run-[0-9a-f]{16}", run_id) else _digest(run_id)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+Moment = Annotated[
+    datetime,
+    BeforeValidator(
+        lambda value: value if isinstance(value, datetime) else parse_moment(str(value))
+    ),
+    PlainSerializer(stamp),
+]
+
+
+class Source(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    url: str = Field(description="The address, exactly as given.")
+    title: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_address(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class Run(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    id: str = Field(description="Unique among all runs. Importing the same id again adds nothing.")
+    category: str = Field(description="A category's key in answerboard.toml.")
+    platform: str = Field(description="A platform's key in answerboard.toml.")
+    prompt_id: str = Field(description="A prompt's id in the category's pack.")
+    answered_at: Moment = Field(description="When the reply came; UTC if no zone is given.")
+    answer: str = Field("", description="The reply's text, untouched.")
+    outcome: Outcome = Field("answered", description="How the attempt ended.")
+    error_code: str | None = Field(None, description="Why it failed or was skipped.")
+    prompt: str = Field(description="The question as it was sent.")
+    prompts_version: str = Field(description="The pack's version; the published one if omitted.")
+    model: str | None = Field(None, description="The model label that came back.")
+    provider: str = Field("import", description="Who was called.")
+    surface: Surface = Field(description="api or app; the platform's if omitted.")
+    search: bool = Field(description="Whether search was on; the platform's if omitted.")
+    locale: str = Field(description="Such as en or en-US; the platform's if omitted.")
+    searched: bool | None = Field(None, description="Whether a search ran, if that is known.")
+    citations: tuple[Source, ...] = Field((), description="Sources that the answer cites.")
+    retrieved: tuple[Source, ...] = Field((), description="Sources fetched but not cited.")
+
+    imported: bool = Field(False, exclude=True)
+    raw: bytes = Field(b"", exclude=True, repr=False)
+    """The provider's reply or the imported row. Private."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_replies_are_errors(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        fields = dict(fields)
+        answer = fields.get("answer", "")
+        if fields.get("outcome", "answered") == "answered" and not str(answer).strip():
+            fields |= {"outcome": "error", "error_code": fields.get("error_code") or "empty"}
+        if fields.get("outcome") == "error" and not fields.get("error_code"):
+            fields["error_code"] = "unknown"
+        return fields
+
+    @model_validator(mode="after")
+    def _only_failures_have_a_code(self) -> Self:
+        if self.error_code and self.outcome == "answered":
+            raise ValueError('the run has an error_code. Remove it, or set outcome to "error".')
+        return self

@@ -1,0 +1,172 @@
+"""answerboard.toml. Each setting is defined and explained here, once."""
+
+import re
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from evidence.slugs import Label, Slug
+
+ProviderName = Literal[
+    "openai",
+    "anthropic",
+    "gemini",
+    "perplexity",
+    "serpapi",
+    "dataforseo",
+    "openai-compatible",
+    "simulated",
+    "import",
+]
+Surface = Literal["api", "app"]
+
+REAL_PLATFORM = re.compile(
+    r"gpt|openai|claude|anthropic|gemini|google|perplexity|sonar|copilot|grok|deepseek|mistral"
+    r"|llama|meta.?ai|ai.?overview|ai.?mode",
+    re.IGNORECASE,
+)
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", url):
+        raise ValueError(f'"{url}" is not a web address. Write it like "https://index.example/".')
+    return url
+
+
+def _country(code: str) -> str:
+    if not re.fullmatch("[A-Za-z]{2}", code):
+        raise ValueError(f'"{code}" is not a country code. Use two letters, such as "US".')
+    return code.upper()
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+Text = Annotated[str, Field(min_length=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Dollars = Annotated[float, Field(ge=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+
+class Site(Section):
+    title: Text = Field(description="The index's name, on every page.")
+    base_url: Annotated[WebAddress, AfterValidator(lambda url: url.rstrip("/") + "/")] = Field(
+        description="Where the site is hosted. An answer that cites it is excluded."
+    )
+    description: str = Field(
+        "Which products AI assistants name when buyers ask",
+        description="The home page's headline.",
+    )
+    licence: Text = Field("CC BY 4.0", description="The licence of the published figures.")
+    contact: str | None = Field(
+        None,
+        pattern=r"^[\w.+-]+@[\w.-]+$",
+        description="A public e-mail address for corrections and takedowns.",
+    )
+
+
+class Budget(Section):
+    weekly_usd: Dollars = Field(0, description="The most that collection may spend in a UTC week.")
+
+
+class Method(Section):
+    window_days: int = Field(30, ge=1, le=366, description="Days of answers in a snapshot.")
+    recent_days: int = Field(
+        14, ge=1, description="The window's last days that count for a collected completion."
+    )
+
+
+class Gates(Section):
+    min_completion: Share = Field(0.9, description="A cohort under this completion is withheld.")
+    min_eligible_runs: int = Field(10, ge=1, description="A cohort with fewer is withheld.")
+    min_roster_size: int = Field(5, ge=1, description="A category with fewer products is withheld.")
+    overall_completion: Share = Field(0.95, description="Completion that an overall view needs.")
+    overall_platform_completion: Share = Field(
+        0.9, description="Completion that an overall view needs on each of its platforms."
+    )
+    max_withheld_share: Share = Field(
+        0.5, description="The share of live cohorts that a candidate may withhold."
+    )
+
+
+class Price(Section):
+    input: Dollars = Field(0, description="USD per million input tokens.")
+    output: Dollars = Field(0, description="USD per million output tokens.")
+    search: Dollars = Field(0, description="USD per thousand searches.")
+
+
+class Platform(Section):
+    name: Text = Field(description="The name that readers see.")
+    provider: ProviderName = Field(description='Who is called, or "import" for nobody.')
+    model: Text | None = Field(None, description="The model to ask; each provider has a default.")
+    surface: Surface = Field("api", description='"api", or "app" for what consumers use.')
+    search: bool = Field(True, description="Whether the assistant may search the web.")
+    repeats: int = Field(2, ge=1, le=1000, description="Runs of each prompt in a UTC week.")
+    country: Annotated[str, AfterValidator(_country)] | None = Field(
+        None, description="The buyer's country, as two letters."
+    )
+    language: str = Field(
+        "en", pattern="^[a-z]{2,3}$", description="The language of the prompts and answers."
+    )
+    base_url: WebAddress | None = Field(None, description="Another address for the provider's API.")
+    concurrency: int = Field(4, ge=1, description="Calls in flight at once.")
+    requests_per_minute: float | None = Field(None, gt=0, description="An even rate limit.")
+    price: Price | None = Field(None, description="Prices, in place of the bundled list's.")
+
+    @property
+    def locale(self) -> str:
+        return f"{self.language}-{self.country}" if self.country else self.language
+
+    @model_validator(mode="after")
+    def _simulation_borrows_no_name(self) -> Self:
+        if self.provider == "simulated" and REAL_PLATFORM.search(f"{self.name} {self.model}"):
+            raise ValueError("simulated answers may not carry a real assistant's name. Invent one.")
+        return self
+
+
+class Category(Section):
+    name: Text = Field(description="The name that readers see.")
+    roster: Label = Field(description='The roster version to publish, such as "v1".')
+    prompts: Label = Field(description='The prompt pack version to ask, such as "v1".')
+    active: bool = Field(True, strict=True, description="False stops collecting and publishing it.")
+
+
+class TrueRate(Section):
+    product: str = Field(description="A product's slug.")
+    rate: Share = Field(description="The share of simulated answers that name it.")
+    platform: str | None = Field(None, description="Only on this platform.")
+    since: date | None = Field(None, description="Only from this day.")
+
+
+class Simulation(Section):
+    seed: int = Field(0, description="Another seed gives other answers to the same truth.")
+    error_rate: Share = Field(0.02, description="The share of simulated calls that fail.")
+    refusal_rate: Share = Field(0.02, description="The share of simulated calls that are refused.")
+    rates: list[TrueRate] = Field([], description="True rates. The last one that applies wins.")
+
+
+class Settings(Section):
+    site: Site = Field(description="A [site] table with a title and a base_url.")
+    budget: Budget = Budget()
+    method: Method = Method()
+    gates: Gates = Gates()
+    platforms: dict[Slug, Platform] = {}
+    categories: dict[Slug, Category] = {}
+    overall: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        {}, description="Weights by platform key. Without them there is no overall view."
+    )
+    simulation: Simulation = Simulation()
+
+
+def tables_under(raw: dict[str, Any], section: str) -> dict[str, dict[str, Any]]:
+    """A section's sub-tables before validation, so that one mistake does not hide others."""
+    tables = raw.get(section)
+    if not isinstance(tables, dict):
+        return {}
+    return {key: table for key, table in tables.items() if isinstance(table, dict)}

@@ -1,0 +1,159 @@
+"""evidence.db: every run, the frozen versions, and what has been read from the runs."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+from sqlite_utils import Database
+
+from evidence.migrations import migrations
+from evidence.problems import AnswerboardError
+from evidence.runs import STRUCTURED_FIELDS, Run
+from evidence.times import Window
+from evidence.versions import Version
+
+FILE_NAME = "evidence.db"
+LOCK_WAIT_SECONDS = 2
+
+_FIELDS = [name for name in Run.model_fields if name != "raw"]
+
+
+class Store:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    @classmethod
+    @contextmanager
+    def open(cls, root: Path, *, write: bool = False) -> Iterator[Self]:
+        """Readers never wait. A writer holds the workspace's lock until it is done."""
+        path = root / FILE_NAME
+        with ExitStack() as stack:
+            if write:
+                stack.enter_context(_only_writer(path))
+            # Reading a workspace that has no evidence yet should leave no file behind.
+            db = Database(path if write or path.exists() else ":memory:", execute_plugins=False)
+            stack.enter_context(closing(db))
+            _refuse_strangers(db, path)
+            db.execute("PRAGMA foreign_keys = ON")
+            if migrations.pending(db):
+                if not write and path.exists():
+                    stack.enter_context(_only_writer(path))
+                migrations.apply(db)
+            if write:
+                db.enable_wal()
+            yield cls(db)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. The write lock is taken first, because atomic() alone does not wait."""
+        self.db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.db.commit()
+        finally:
+            self.db.rollback()
+
+    def freeze(self, version: Version) -> None:
+        """Record a version's first use. Loading a workspace refuses any later edit."""
+        key = version.folder, version.category, version.version
+        if key not in self.frozen():
+            self.db.execute(
+                "INSERT INTO versions (folder, category, version, digest, rows) "
+                "VALUES (?, ?, ?, ?, ?)",
+                [*key, version.digest, json.dumps(version.rows, ensure_ascii=False)],
+            )
+
+    def frozen(self) -> dict[tuple[str, str, str], str]:
+        """Hashes by (folder, category, version)."""
+        rows = self.db.execute("SELECT folder, category, version, digest FROM versions")
+        return {(folder, category, name): digest for folder, category, name, digest in rows}
+
+    def frozen_rows(self, version: Version) -> list[dict[str, str]]:
+        (rows,) = self.db.execute(
+            "SELECT rows FROM versions WHERE folder = ? AND category = ? AND version = ?",
+            [version.folder, version.category, version.version],
+        ).fetchone()
+        return list(json.loads(rows))
+
+    def add(self, run: Run) -> None:
+        """Append a run. Its pack must be frozen already."""
+        row = run.model_dump(mode="json") | {
+            "imported": run.imported,
+            "raw": zlib.compress(run.raw),
+        }
+        row |= {name: json.dumps(row[name], ensure_ascii=False) for name in STRUCTURED_FIELDS}
+        self.db.execute(
+            f"""INSERT INTO runs (pack, {", ".join(row)}) VALUES (
+                (SELECT number FROM versions WHERE folder = 'prompt_packs'
+                    AND category = :category AND version = :prompts_version),
+                {", ".join(f":{name}" for name in row)})""",
+            row,
+        )
+
+    def run(self, key: str) -> Run | None:
+        return next(self._runs("WHERE id = ?", key), None)
+
+    def runs(self) -> Iterator[Run]:
+        """Every run, in the order they were stored."""
+        return self._runs("ORDER BY number")
+
+    def cohort(self, category: str, platform: str, window: Window) -> Iterator[Run]:
+        return self._runs(
+            "WHERE category = ? AND platform = ? AND answered_at BETWEEN ? AND ? "
+            "ORDER BY answered_at, id",
+            category,
+            platform,
+            *window.bounds,
+        )
+
+    def raw(self, key: str) -> bytes:
+        (raw,) = self.db.execute("SELECT raw FROM runs WHERE id = ?", [key]).fetchone()
+        return zlib.decompress(raw)
+
+    def reading(self, key: str, reader: str) -> str | None:
+        query = "SELECT reading FROM readings WHERE run = ? AND reader = ?"
+        return next((text for (text,) in self.db.execute(query, [key, reader])), None)
+
+    def keep_readings(self, reader: str, readings: Mapping[str, str]) -> None:
+        with self.transaction():
+            self.db.conn.executemany(
+                "INSERT INTO readings VALUES (?, ?, ?)",
+                ((key, reader, reading) for key, reading in readings.items()),
+            )
+
+    def _runs(self, clause: str, *parameters: Any) -> Iterator[Run]:
+        for row in self.db.query(f"SELECT {', '.join(_FIELDS)} FROM runs {clause}", parameters):
+            yield Run.model_validate(
+                row | {name: json.loads(row[name]) for name in STRUCTURED_FIELDS}
+            )
+
+
+@contextmanager
+def _only_writer(path: Path) -> Iterator[None]:
+    try:
+        held = FileLock(f"{path}.lock").acquire(timeout=LOCK_WAIT_SECONDS)
+    except Timeout:
+        raise AnswerboardError(
+            "Another answerboard command is writing to this workspace. Try again when it is done."
+        ) from None
+    with held:
+        yield
+
+
+def _refuse_strangers(db: Database, path: Path) -> None:
+    try:
+        applied = {migration.name for migration in migrations.applied(db)}
+    except sqlite3.DatabaseError as error:
+        raise AnswerboardError(f"{path} cannot be opened: {error}.") from None
+    with closing(Database(memory=True, execute_plugins=False)) as empty:
+        known = {migration.name for migration in migrations.pending(empty)}
+    if unknown := applied - known:
+        raise AnswerboardError(
+            f"{path} was written by a newer release of Answerboard "
+            f"(it has {', '.join(sorted(unknown))}). Upgrade Answerboard to open it."
+        )

@@ -1,0 +1,96 @@
+"""What rosters and prompt packs share: a named version of a table, frozen by its hash."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from evidence.problems import Problem, Problems, explain
+from evidence.tables import read_table
+
+Cells = dict[str, str]
+Entry = TypeVar("Entry", bound=BaseModel)
+
+
+class Version(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    folder: ClassVar[str]
+    setting: ClassVar[str]
+    """The key under [categories.<category>] that chooses a version."""
+
+    category: str
+    version: str
+    rows: tuple[Cells, ...]
+    """The file's non-empty cells. The hash covers these, not what a release makes of them."""
+
+    @classmethod
+    def path_of(cls, category: str, version: str) -> Path:
+        return Path(cls.folder, category, f"{version}.csv")
+
+    @cached_property
+    def digest(self) -> str:
+        """The freezing hash. The prefix names this recipe, which never changes."""
+        rows = sorted(json.dumps(_as_hashed(row), sort_keys=True) for row in self.rows)
+        return "v1:" + hashlib.sha256("\n".join(rows).encode()).hexdigest()
+
+
+def _as_hashed(row: Cells) -> Cells:
+    """Without the differences that saving a file again brings."""
+    hashed = {}
+    for column, cell in row.items():
+        cell = " ".join(unicodedata.normalize("NFC", cell).split())
+        hashed[column] = cell.lower() if cell.lower() in ("true", "false") else cell
+    return hashed
+
+
+def next_version(version: str, taken: Iterable[str]) -> str:
+    """v1 gives v2, or the first one after it that is free."""
+    taken = {version, *taken}
+    numbered = re.fullmatch(r"(.*?)(\d+)", version)
+    stem, digits = numbered.groups() if numbered else (f"{version}-", "1")
+    number = int(digits)
+    while (name := f"{stem}{number + 1:0{len(digits)}}") in taken:
+        number += 1
+    return name
+
+
+def read_entries(
+    path: Path, model: type[Entry], problems: list[Problem]
+) -> list[tuple[int, Cells, Entry]]:
+    """A table's valid rows as (line, cells, entry). The others go to `problems`."""
+    columns = model.model_fields
+    required = [name for name, field in columns.items() if field.is_required()]
+    entries = []
+    unknown: dict[str, None] = {}
+    found_before = len(problems)
+    try:
+        for line, row in read_table(path, required, problems):
+            cells = {
+                c: text.strip().replace("\r\n", "\n") for c, text in row.items() if text.strip()
+            }
+            unknown |= dict.fromkeys(column for column in cells if column not in columns)
+            try:
+                entries.append((line, cells, model.model_validate(cells)))
+            except ValidationError as error:
+                problems += [
+                    Problem(str(path), f"line {line}, {column}".rstrip(", "), message)
+                    for column, message in explain(error, model)
+                ]
+    except Problems as error:
+        problems += error.problems
+    # Other columns are the operator's own notes, but a near miss would lose data in silence.
+    for column in unknown:
+        for meant in get_close_matches(column, columns, n=1, cutoff=0.82):
+            message = f'unknown column "{column}". Rename it "{meant}", or to something unlike it.'
+            problems.append(Problem(str(path), "header", message))
+    if not entries and len(problems) == found_before:
+        problems.append(Problem(str(path), "", "no rows. Add at least one under the header."))
+    return entries

@@ -1,0 +1,143 @@
+"""A workspace: the settings, with the rosters and packs they name, checked as a whole."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from evidence.packs import Pack
+from evidence.problems import AnswerboardError, Problem, Problems, explain, suggest
+from evidence.rosters import Roster
+from evidence.settings import REAL_PLATFORM, Settings, tables_under
+from evidence.slugs import check_label, check_slug
+from evidence.store import Store
+from evidence.tables import read_lines
+from evidence.versions import next_version
+
+SETTINGS_FILE = "answerboard.toml"
+
+V = TypeVar("V", Roster, Pack)
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    settings: Settings
+    rosters: dict[str, Roster]
+    """The published version of each active category's roster."""
+    packs: dict[str, Pack]
+
+
+def load_workspace(root: Path) -> Workspace:
+    """Raises `Problems` with every mistake in the workspace's files."""
+    raw = _read_settings(root)
+    problems: list[Problem] = []
+    try:
+        settings = Settings.model_validate(raw)
+    except ValidationError as error:
+        problems += [Problem(SETTINGS_FILE, *finding) for finding in explain(error, Settings)]
+    problems += [Problem(SETTINGS_FILE, *finding) for finding in _platform_mistakes(raw)]
+
+    with Store.open(root) as store:
+        rosters = _read_versions(root, raw, Roster, store, problems)
+        packs = _read_versions(root, raw, Pack, store, problems)
+    problems += _shared_slugs(rosters.values())
+    if problems:
+        raise Problems(replace(p, file=p.file.removeprefix(f"{root}/")) for p in problems)
+    return Workspace(root, settings, rosters, packs)
+
+
+def read_version(root: Path, kind: type[V], category: str, name: str, store: Store) -> V:
+    """Read one roster or pack, and refuse it if it was edited after its first use."""
+    path = root / kind.path_of(category, name)
+    if not path.is_file():
+        choices = sorted(other.stem for other in path.parent.glob("*.csv"))
+        others = f", or set {kind.setting} to one of: {', '.join(choices)}" if choices else ""
+        raise Problems([Problem(str(path), "", f"no such file. Create it{others}.")])
+    version = kind.read(path)
+    if store.frozen().get((kind.folder, category, name), version.digest) != version.digest:
+        following = next_version(name, (other.stem for other in path.parent.iterdir()))
+        before = store.frozen_rows(version)
+        changed = [row for row in version.rows if row not in before]
+        changed = changed or [row for row in before if row not in version.rows] or before
+        message = (
+            f"{name} is frozen, and was edited after its first use. Undo the edit, save it as "
+            f'{following}.csv and set {kind.setting} = "{following}" in [categories.{category}].'
+        )
+        row = changed[0].get("name") or changed[0]["id"]
+        raise Problems([Problem(str(path), f'row "{row}"', message)])
+    return version
+
+
+def settings_path(root: Path) -> Path:
+    """Raises unless the folder is a workspace."""
+    path = root / SETTINGS_FILE
+    if not path.is_file():
+        raise AnswerboardError(
+            f"There is no {SETTINGS_FILE} in {root.resolve()}. "
+            "Run `answerboard init`, or name a workspace with -C."
+        )
+    return path
+
+
+def _read_settings(root: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads("".join(read_lines(settings_path(root))))
+    except tomllib.TOMLDecodeError as error:
+        message = f'{error}. Write each setting once, as key = "value", in straight quotes.'
+        raise Problems([Problem(SETTINGS_FILE, "", message)]) from None
+
+
+def _read_versions(
+    root: Path, raw: dict[str, Any], kind: type[V], store: Store, problems: list[Problem]
+) -> dict[str, V]:
+    versions = {}
+    for category, table in tables_under(raw, "categories").items():
+        if table.get("active") is False:
+            continue
+        try:
+            names = check_slug(category), check_label(table[kind.setting].strip())
+        except (AttributeError, KeyError, ValueError):
+            continue  # reported with the settings
+        try:
+            versions[category] = read_version(root, kind, *names, store)
+        except Problems as error:
+            problems += error.problems
+    return versions
+
+
+def _platform_mistakes(raw: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    platforms = tables_under(raw, "platforms")
+    for key in raw["overall"] if isinstance(raw.get("overall"), dict) else ():
+        if key not in platforms:
+            yield f"overall.{key}", f"no such platform. {suggest(key, platforms)}"
+    simulated = [key for key, table in platforms.items() if table.get("provider") == "simulated"]
+    for key in simulated:
+        if REAL_PLATFORM.search(key):
+            yield f"platforms.{key}", "simulated answers may not carry a real key. Invent one."
+    if simulated and len(simulated) < len(platforms):
+        yield (
+            f"platforms.{simulated[0]}",
+            "simulated answers may not be published beside real ones, or about real products. "
+            "Give them a workspace of their own.",
+        )
+
+
+def _shared_slugs(rosters: Iterable[Roster]) -> Iterator[Problem]:
+    """One slug is one product in every category, so two names may share it only on purpose."""
+    owners: dict[str, tuple[str, str]] = {}
+    for roster in rosters:
+        for cells, product in zip(roster.rows, roster.products, strict=True):
+            if "slug" in cells:
+                continue
+            name, category = owners.setdefault(product.slug, (product.name, roster.category))
+            if name.casefold() != product.name.casefold():
+                yield Problem(
+                    str(roster.path_of(roster.category, roster.version)),
+                    f'row "{product.name}"',
+                    f'its slug "{product.slug}" is also that of "{name}" in {category}. Add a '
+                    "slug column: the same slug if they are one product, else another.",
+                )
