@@ -1,0 +1,1 @@
+"""Everything that brings runs in: providers, the weekly plan, and imports."""

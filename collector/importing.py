@@ -1,0 +1,182 @@
+"""Runs in, from JSON Lines or CSV: all of a file or none of it."""
+
+import json
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from evidence.packs import Pack
+from evidence.problems import Problem, Problems, explain, suggest
+from evidence.runs import STRUCTURED_FIELDS, Run, storable
+from evidence.settings import Platform
+from evidence.slugs import check_label
+from evidence.store import Store
+from evidence.tables import Row, read_json_lines, read_lines, read_table
+from evidence.workspace import Workspace, read_version
+
+REQUIRED = ("id", "category", "platform", "prompt_id", "answered_at", "answer")
+MAX_PROBLEMS = 50
+
+_KEYS = ("id", "category", "platform", "prompt_id", "prompts_version")
+_SOURCE_LISTS = ("citations", "retrieved")
+_IDENTITY = {"category", "platform", "prompt_id", "answered_at", "outcome", "answer"}
+
+
+@dataclass
+class Imported:
+    added: int = 0
+    already_stored: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)
+
+
+def import_runs(workspace: Workspace, store: Store, path: Path) -> Imported:
+    importer = _Importer(workspace, store)
+    problems: list[Problem] = []
+    with store.transaction():
+        for line, row in _rows(path, problems):
+            try:
+                importer.add(row)
+            except ValidationError as error:
+                problems += [
+                    Problem(str(path), f"line {line}, {key}".rstrip(", "), message)
+                    for key, message in explain(error, Run)
+                ]
+            except (ValueError, Problems) as error:
+                problems.append(Problem(str(path), f"line {line}", str(error)))
+            if len(problems) >= MAX_PROBLEMS:
+                raise Problems(problems, f"Stopped at line {line}. Nothing was imported.")
+        if problems:
+            raise Problems(problems, "Nothing was imported.")
+    return importer.result
+
+
+def _rows(path: Path, problems: list[Problem]) -> Iterator[Row]:
+    first = next((line.strip() for line in read_lines(path) if line.strip()), "")
+    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or first.startswith("{"):
+        return read_json_lines(path, problems)
+    return read_table(path, REQUIRED, problems)
+
+
+class _Importer:
+    def __init__(self, workspace: Workspace, store: Store) -> None:
+        self.workspace = workspace
+        self.store = store
+        self.result = Imported()
+        self._prompts: dict[tuple[str, str], dict[str, str]] = {}
+
+    def add(self, row: dict[str, Any]) -> None:
+        given = _given_fields(row)
+        platform = _choose("platform", given, self.workspace.settings.platforms)
+        category = _choose("category", given, self.workspace.settings.categories)
+        if given.get("provider") == "simulated" and platform.provider not in (
+            "simulated",
+            "import",
+        ):
+            raise ValueError(f"a simulated run cannot count for {platform.name}. Remove the row.")
+
+        # A stored run keeps its pack, so a file still imports after the pack has moved on.
+        stored = self.store.run(given["id"])
+        version = given.get(
+            "prompts_version", stored.prompts_version if stored else category.prompts
+        )
+        prompt = self._prompt(given, version)
+        inherited = {"surface": platform.surface, "search": platform.search}
+        fixed = {
+            "prompt": prompt,
+            "prompts_version": version,
+            "locale": _locale(given.get("locale") or given.get("country"), platform),
+            "imported": True,
+            "raw": json.dumps(row).encode(),
+        }
+        run = Run.model_validate(inherited | storable(given) | fixed)
+
+        if stored is None:
+            self.store.add(run)
+            self.result.added += 1
+            self.result.outcomes[run.outcome] += 1
+        elif differing := _differences(stored, run):
+            raise ValueError(
+                f'the id "{run.id}" belongs to a run with another {differing[0]}. '
+                "Runs are never changed: give this one an id of its own."
+            )
+        else:
+            self.result.already_stored += 1
+
+    def _prompt(self, given: dict[str, Any], version: str) -> str:
+        key = given["category"], check_label(version)
+        if key not in self._prompts:
+            pack = read_version(self.workspace.root, Pack, *key, self.store)
+            self.store.freeze(pack)
+            self._prompts[key] = {prompt.id: prompt.text for prompt in pack.prompts}
+        text: str = _choose("prompt_id", given, self._prompts[key])
+        if _plain(given.get("prompt", text)) != _plain(text):
+            raise ValueError(
+                f'the prompt "{given["prompt"]}" differs from {given["prompt_id"]} in pack '
+                f'{version}, which is "{text}". Mend the prompt_id, or set prompts_version to '
+                "the pack that was asked."
+            )
+        return text
+
+
+def _given_fields(row: dict[str, Any]) -> dict[str, Any]:
+    """The row's non-empty fields, in the forms that a run takes."""
+    given = {
+        key: value if key == "answer" or not isinstance(value, str) else value.strip()
+        for key, value in row.items()
+        if value is not None and str(value).strip()
+    }
+    for key in ("outcome", "surface"):
+        if isinstance(given.get(key), str):
+            given[key] = re.sub(r"[\s-]+", "_", given[key].lower())
+    # Only a run that says it has no answer may leave the key out.
+    if "answer" in row or given.get("outcome", "answered") != "answered":
+        given.setdefault("answer", "")
+    if missing := [key for key in REQUIRED if key not in given]:
+        raise ValueError(f"no {', '.join(missing)}. Every run needs: {', '.join(REQUIRED)}.")
+    for key in given.keys() & _KEYS:
+        if not isinstance(given[key], str | int) or not str(given[key]).isprintable():
+            raise ValueError(f"{key} is {given[key]!r}. Give it as one line of text.")
+        given[key] = str(given[key])
+    for key, value in given.items():
+        if key in _SOURCE_LISTS and isinstance(value, str) and not value.startswith("["):
+            given[key] = [url for url in re.split(r"[\s|]+|[,;]\s*(?=https?:)", value) if url]
+        elif key in STRUCTURED_FIELDS and isinstance(value, str):
+            try:
+                given[key] = json.loads(value)
+            except json.JSONDecodeError as error:
+                raise ValueError(f"{key} is not JSON ({error.msg}). Use double quotes.") from None
+    return given
+
+
+def _choose(key: str, given: dict[str, Any], choices: dict[str, Any]) -> Any:
+    if given[key] not in choices:
+        raise ValueError(f'unknown {key} "{given[key]}". {suggest(given[key], choices)}')
+    return choices[given[key]]
+
+
+def _locale(given: object, platform: Platform) -> str:
+    """Whichever half of the locale is left out is the platform's."""
+    if given is None:
+        return platform.locale
+    text = str(given)
+    if text.upper() == platform.country or text.lower() == platform.language:
+        return platform.locale
+    if both := re.fullmatch(r"([a-z]{2,3})[-_]([a-z]{2})", text, re.IGNORECASE):
+        return f"{both[1].lower()}-{both[2].upper()}"
+    return f"{platform.language}-{text}" if text.isupper() else text
+
+
+def _differences(stored: Run, run: Run) -> list[str]:
+    before, after = (each.model_dump(include=_IDENTITY) for each in (stored, run))
+    return [key for key in before if _plain(before[key]) != _plain(after[key])]
+
+
+def _plain(text: object) -> str:
+    """Without the differences in spacing and Unicode form that saving a file brings."""
+    return " ".join(unicodedata.normalize("NFC", str(text)).split())

@@ -1,0 +1,1 @@
+"""One small adapter a provider, behind the interface in `interface`."""
