@@ -1,0 +1,3 @@
+from answerboard.cli import main
+
+main()

@@ -1,0 +1,48 @@
+"""The `answerboard` command. Each command imports what it needs, so that starting is quick."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+import click
+
+from answerboard.commands import publishing, runs, setup
+from evidence.problems import AnswerboardError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise  # `| head` is no failure, and click ends it quietly
+        except AnswerboardError as error:
+            message = str(error)
+        except OSError as error:
+            message = ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
+        except sqlite3.OperationalError as error:
+            message = f"The database cannot be used: {error}."
+        click.echo(message, err=True)
+        context.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "root",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    metavar="WORKSPACE",
+    help="Work in this folder instead of the current one.",
+)
+@click.version_option(package_name="answerboard")
+@click.pass_context
+def main(context: click.Context, root: Path) -> None:
+    """Publish a weekly index of which products AI assistants name when buyers ask."""
+    context.obj = root
+
+
+for module in (setup, runs, publishing):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

@@ -1,0 +1,1 @@
+"""Commands parse their arguments, call one thing and print."""

@@ -1,0 +1,71 @@
+"""Starting and checking a workspace."""
+
+import shlex
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from answerboard.printing import json_option, print_json, print_table, progress
+from evidence.problems import Problems
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=_FOLDER, default=".")
+@click.pass_obj
+def init(root: Path, folder: Path) -> None:
+    """Start a workspace, with an example category to edit."""
+    from answerboard.starting import start_workspace
+
+    for path in start_workspace(root / folder):
+        click.echo(f"Wrote {path}")
+    click.echo("Edit these files, then run `answerboard check`.")
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def check(root: Path, as_json: bool) -> None:
+    """List every mistake in the settings, rosters and prompt packs."""
+    from evidence.workspace import load_workspace
+
+    try:
+        workspace = load_workspace(root)
+    except Problems as error:
+        if as_json:
+            print_json({"ok": False, "problems": [asdict(problem) for problem in error.problems]})
+        raise
+    if as_json:
+        print_json({"ok": True, "problems": []})
+        return
+    print_table(
+        ["Category", "Roster", "Products", "Pack", "Prompts"],
+        (
+            [key, roster.version, len(roster.products), pack.version, len(pack.prompts)]
+            for key, roster in workspace.rosters.items()
+            for pack in [workspace.packs[key]]
+        ),
+    )
+    click.echo("No mistakes found.")
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=_FOLDER, default="demo")
+@click.pass_obj
+def demo(root: Path, folder: Path) -> None:
+    """Run eight simulated weeks through the real pipeline, with no key."""
+    from answerboard.commands.publishing import print_leaderboard
+    from answerboard.demo import run_demo
+    from evidence.clock import now
+
+    folder = root / folder
+    for report in run_demo(folder, now()):
+        progress(f"Collected and {report.outcome} {report.snapshot}")
+    print_leaderboard(folder)
+    program = "answerboard" if shutil.which("answerboard") else f"{sys.executable} -m answerboard"
+    click.echo("\nTo open the site, run this and visit http://127.0.0.1:8000/\n")
+    click.echo(f"  {program} -C {shlex.quote(str(folder))} serve")

@@ -1,0 +1,52 @@
+"""Eight simulated weeks, through the same collection and publication as real ones."""
+
+import shutil
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from importlib.resources import files
+from pathlib import Path
+
+from collector.collecting import collect
+from evidence.clock import stopped_at
+from evidence.problems import AnswerboardError
+from evidence.store import Store
+from evidence.workspace import SETTINGS_FILE, load_workspace
+from publisher.publishing import publish
+from publisher.report import Report
+
+WEEKS = 8
+SHIFT_WEEK = 3
+"""The shift comes late enough that the last window lies wholly after it."""
+
+MARKER = ".answerboard-demo"
+_GENERATED = ("evidence.db*", "snapshots", "public", "candidates", ".editions")
+
+
+def run_demo(root: Path, now: datetime) -> Iterator[Report]:
+    """Yields each week's report as it is published. The last week is this one."""
+    monday = (now - timedelta(days=now.weekday())).replace(hour=0, minute=0, second=0)
+    weeks = [monday - timedelta(weeks=ago) for ago in reversed(range(WEEKS))]
+    _lay_out(root, shift=weeks[SHIFT_WEEK])
+    workspace = load_workspace(root)
+    with Store.open(root, write=True) as store:
+        for week in weeks:
+            collect(workspace, store, stopped_at(week))
+            yield publish(workspace, store, week.date(), week)
+
+
+def _lay_out(root: Path, shift: datetime) -> None:
+    if root.exists() and any(root.iterdir()) and not _is_only_a_demo(root):
+        raise AnswerboardError(f"{root} holds more than an earlier demo. Name another folder.")
+    for path in [path for pattern in _GENERATED for path in root.glob(pattern)]:
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    shutil.copytree(str(files("answerboard") / "demo_workspace"), root, dirs_exist_ok=True)
+    (root / MARKER).touch()
+    settings = root / SETTINGS_FILE
+    settings.write_text(settings.read_text().replace("2000-01-01", str(shift.date())))
+
+
+def _is_only_a_demo(root: Path) -> bool:
+    if not (root / MARKER).exists():
+        return False
+    with Store.open(root) as store:
+        return all(run.provider == "simulated" for run in store.runs())

@@ -1,0 +1,1 @@
+"""From stored runs to a validated snapshot, a site and a database."""

@@ -1,0 +1,77 @@
+"""A snapshot's index.db, and the descriptions that its schema carries."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Self
+
+FILE_NAME = "index.db"
+SCHEMA = files("publisher").joinpath("schema.sql").read_text(encoding="utf-8")
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Table:
+    description: str
+    columns: dict[str, str]
+
+
+@cache
+def tables() -> dict[str, Table]:
+    definitions = re.findall(r"^CREATE TABLE (\w+) \( -- (.*?)\n(.*?)^\);", SCHEMA, re.M | re.S)
+    return {
+        name: Table(description, dict(re.findall(r"^    (\w+) .*? -- (.*)", body, re.M)))
+        for name, description, body in definitions
+    }
+
+
+class Index:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+        connection.row_factory = sqlite3.Row
+
+    @classmethod
+    def create(cls, folder: Path) -> Self:
+        connection = sqlite3.connect(folder / FILE_NAME)
+        # A candidate that is cut short is thrown away, so it needs no journal.
+        connection.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {SCHEMA}; COMMIT")
+        return cls(connection)
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls(sqlite3.connect(f"{(folder / FILE_NAME).resolve().as_uri()}?mode=ro", uri=True))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self.connection.commit()
+        finally:
+            self.connection.close()
+
+    def rows(self, query: str, *parameters: object) -> list[Record]:
+        return [dict(row) for row in self.connection.execute(query, parameters)]
+
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.connection.execute(query, parameters)]
+
+    def insert(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        if rows := list(rows):
+            columns = list(rows[0])
+            self.connection.executemany(
+                f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows
+            )
+
+    @property
+    def snapshot(self) -> Record:
+        return self.rows("SELECT * FROM snapshot")[0]
+
+    @property
+    def settings(self) -> Record:
+        return {row["name"]: row["value"] for row in self.rows("SELECT * FROM settings")}

@@ -1,0 +1,91 @@
+"""manifest.json: what a snapshot is, and the hashes that pin it."""
+
+import hashlib
+import json
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ValidationError
+
+from evidence.problems import AnswerboardError
+from publisher.database import FILE_NAME as DATABASE
+from publisher.database import Index, Record, tables
+
+FILE_NAME = "manifest.json"
+FORMAT = 1
+
+# An answer is covered by its own hash. The other two say when, not what, was published.
+_UNHASHED = {("runs", "answer"), ("snapshot", "id"), ("snapshot", "published_at")}
+
+
+class Link(BaseModel):
+    id: str
+    content_hash: str
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    id: str
+    window_start: date
+    window_end: date
+    published_at: str
+    methodology_version: str
+    score_version: str
+    extraction_version: str
+    simulated: bool
+    categories: list[Record]
+    """Each category's pack and roster versions, with their hashes."""
+    published: list[tuple[str, str]]
+    """The (category, platform) of every cohort that has a table."""
+    content_hash: str
+    tables: dict[str, str]
+    files: dict[str, str]
+    previous: Link | None
+    overrides: dict[str, list[str]] = {}
+    """Failures that the operator accepted, by gate."""
+
+    @classmethod
+    def describe(cls, folder: Path, previous: "Manifest | None") -> Self:
+        with Index.open(folder) as index, (folder / DATABASE).open("rb") as file:
+            hashes = {table: _hash_rows(index, table) for table in tables()}
+            published = index.rows("SELECT * FROM cohorts WHERE status = 'published'")
+            return cls(
+                **index.snapshot,
+                categories=index.rows("SELECT * FROM categories"),
+                published=[(cohort["category"], cohort["platform"]) for cohort in published],
+                content_hash=hashlib.sha256(
+                    json.dumps(hashes, sort_keys=True).encode()
+                ).hexdigest(),
+                tables=hashes,
+                files={DATABASE: hashlib.file_digest(file, "sha256").hexdigest()},
+                previous=Link(**previous.model_dump()) if previous else None,
+            )
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / FILE_NAME
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields["format"] > FORMAT:
+                raise AnswerboardError(f"{path} is from a newer release. Upgrade Answerboard.")
+            return cls.model_validate(fields)
+        except (ValueError, KeyError, TypeError, ValidationError):
+            raise AnswerboardError(f"{path} is damaged. Restore it from a backup.") from None
+
+    def write(self, folder: Path) -> None:
+        (folder / FILE_NAME).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    @property
+    def order(self) -> tuple[date, int]:
+        """Sorts snapshots by window, then by revision."""
+        return self.window_end, int(self.id.partition(".")[2] or 1)
+
+
+def _hash_rows(index: Index, table: str) -> str:
+    """A hash of the logical rows, whatever order they were written in."""
+    columns = ", ".join(c for c in tables()[table].columns if (table, c) not in _UNHASHED)
+    digest = hashlib.sha256()
+    for row in index.connection.execute(f"SELECT {columns} FROM {table} ORDER BY {columns}"):
+        digest.update(json.dumps(tuple(row)).encode() + b"\n")
+    return digest.hexdigest()

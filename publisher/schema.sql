@@ -1,0 +1,176 @@
+-- A snapshot's database. The comments are the public descriptions of its tables and columns.
+-- Inputs come first; every later table is computed from them alone.
+
+CREATE TABLE snapshot ( -- This snapshot: its window, and the versions of the method behind it.
+    id TEXT PRIMARY KEY, -- The last day of the window, with .2, .3 and so on for a revision.
+    window_start TEXT NOT NULL, -- The first UTC day of answers.
+    window_end TEXT NOT NULL, -- The last UTC day of answers, included.
+    published_at TEXT NOT NULL, -- When the snapshot was built.
+    methodology_version TEXT NOT NULL, -- The version of the rules for eligibility and gates.
+    score_version TEXT NOT NULL, -- The version of the score's formula.
+    extraction_version TEXT NOT NULL, -- The version of the rules that read answers.
+    site_url TEXT NOT NULL, -- The index's address. An answer that cites it is excluded.
+    simulated INTEGER NOT NULL -- 1 if the answers come from a simulation.
+);
+
+CREATE TABLE settings ( -- The thresholds in force.
+    name TEXT PRIMARY KEY, -- The setting's name.
+    value NUMERIC NOT NULL -- Its value.
+);
+
+CREATE TABLE categories ( -- The categories, with the frozen versions that they use.
+    category TEXT PRIMARY KEY, -- The category's key.
+    name TEXT NOT NULL, -- Its name.
+    prompts_version TEXT NOT NULL, -- The version of its prompt pack.
+    prompts_hash TEXT NOT NULL, -- The hash that froze the pack.
+    roster_version TEXT NOT NULL, -- The version of its roster.
+    roster_hash TEXT NOT NULL -- The hash that froze the roster.
+);
+
+CREATE TABLE platforms ( -- The assistants that were asked, and how.
+    platform TEXT PRIMARY KEY, -- The platform's key.
+    name TEXT NOT NULL, -- Its name.
+    provider TEXT NOT NULL, -- Who was called, or import.
+    surface TEXT NOT NULL, -- api, or app for what consumers use.
+    search INTEGER NOT NULL, -- 1 if it could search the web.
+    locale TEXT NOT NULL, -- The language, and the country if one was set.
+    repeats INTEGER NOT NULL, -- Runs planned for each prompt in a week.
+    weight REAL -- Its weight in the overall view, if it has one.
+);
+
+CREATE TABLE products ( -- The rosters: every product that could be ranked, named or not.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    product_slug TEXT NOT NULL, -- The product's identity, in every version and category.
+    product TEXT NOT NULL, -- Its name.
+    brand TEXT, -- The brand that rolls it up.
+    brand_slug TEXT, -- The brand's identity.
+    aliases TEXT NOT NULL, -- Other names that count for it, as a JSON list.
+    domain TEXT, -- The vendor's site.
+    state TEXT NOT NULL, -- active, discontinued or recalled.
+    PRIMARY KEY (category, product_slug)
+);
+
+CREATE TABLE prompts ( -- The questions, exactly as they were asked.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    prompt_id TEXT NOT NULL, -- The prompt's id in its pack.
+    text TEXT NOT NULL, -- The question.
+    intent TEXT, -- What the buyer wants.
+    role TEXT NOT NULL, -- ranked; branded if it names a rostered product; or control.
+    prompted TEXT NOT NULL, -- The slugs of the products that it names, as a JSON list.
+    PRIMARY KEY (category, prompt_id)
+);
+
+CREATE TABLE runs ( -- Every attempt in the window, whether or not it counts.
+    id TEXT PRIMARY KEY, -- The run's id.
+    source_id TEXT, -- Its id in the file it was imported from.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    prompt_id TEXT NOT NULL, -- The prompt's id.
+    prompts_version TEXT NOT NULL, -- The version of the pack that it answers.
+    model TEXT, -- The model label that came back.
+    answered_at TEXT NOT NULL, -- When the reply came, in UTC.
+    outcome TEXT NOT NULL, -- answered, refused, not_shown, error or skipped.
+    error_code TEXT, -- Why it failed or was skipped.
+    eligible INTEGER NOT NULL, -- 1 if it is in the ranking's denominator.
+    exclusion TEXT, -- Why it is not.
+    surface TEXT NOT NULL, -- api or app.
+    search INTEGER NOT NULL, -- 1 if search was switched on.
+    locale TEXT NOT NULL, -- The language and country asked for.
+    searched INTEGER, -- 1 if a search ran; null if that is unknown.
+    answer_hash TEXT NOT NULL, -- The SHA-256 of the answer in UTF-8.
+    answer TEXT -- The reply's text, untouched.
+);
+CREATE INDEX runs_by_prompt ON runs (category, platform, prompt_id);
+
+CREATE TABLE mentions ( -- One row for each run and each product that it names.
+    run_id TEXT NOT NULL REFERENCES runs, -- The run.
+    product TEXT NOT NULL, -- The product's name.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    position INTEGER NOT NULL, -- Its place, by first appearance, among the products named.
+    PRIMARY KEY (run_id, product_slug)
+);
+
+CREATE TABLE spans ( -- The words behind each mention, every time they appear.
+    run_id TEXT NOT NULL REFERENCES runs, -- The run.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    span_start INTEGER NOT NULL, -- The index of the first character in the answer, from 0.
+    span_end INTEGER NOT NULL, -- The index after the last character.
+    words TEXT NOT NULL, -- The words as the answer wrote them.
+    PRIMARY KEY (run_id, span_start)
+);
+
+CREATE TABLE citations ( -- The sources that answers cite. A citation is never a mention.
+    run_id TEXT NOT NULL REFERENCES runs, -- The run.
+    position INTEGER NOT NULL, -- Its place among the run's citations.
+    url TEXT NOT NULL, -- The address as given.
+    title TEXT, -- The title as given.
+    page TEXT NOT NULL, -- The address without its variations and tracking.
+    host TEXT, -- The page's host.
+    domain TEXT, -- Its registrable domain; null when unresolved.
+    PRIMARY KEY (run_id, position)
+);
+
+CREATE TABLE cohorts ( -- One category on one platform in this window.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    platform TEXT NOT NULL, -- The platform's key, or overall for the weighted view.
+    prompts_version TEXT NOT NULL, -- The version of the prompt pack.
+    roster_version TEXT NOT NULL, -- The version of the roster.
+    prompts INTEGER NOT NULL, -- How many prompts rank.
+    eligible_runs INTEGER NOT NULL, -- The ranking's denominator.
+    filled_cells INTEGER NOT NULL, -- Finished runs, counting at most the planned repeats a prompt.
+    planned_cells INTEGER NOT NULL, -- Ranked prompts times planned repeats.
+    completion REAL NOT NULL, -- Filled cells divided by planned cells.
+    confidence TEXT NOT NULL, -- high from 20 eligible runs, else medium. A label for volume only.
+    status TEXT NOT NULL, -- published or withheld.
+    withheld_by TEXT, -- The first gate that withheld it.
+    reason TEXT, -- Why it was withheld.
+    leader TEXT, -- The product that is separated from every rival; null unless one is.
+    PRIMARY KEY (category, platform)
+);
+
+CREATE TABLE rankings ( -- Each rostered product's standing in each published cohort.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    platform TEXT NOT NULL, -- The platform's key, or overall for the weighted view.
+    product TEXT, -- The product's name.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    rank INTEGER, -- Dense: scores equal at six decimals share a rank, and none is skipped.
+    score REAL, -- 100 × mention rate × (0.75 + 0.25 × position score ÷ the best position score).
+    mention_rate REAL, -- The share of eligible runs that name it; overall, the weighted mean.
+    position_score REAL, -- The mean of 1/√position where it is named; null if never, and overall.
+    mentioned_runs INTEGER, -- Eligible runs that name it.
+    eligible_runs INTEGER, -- Eligible runs in the cohort.
+    score_low REAL, -- The low end of the score's robustness interval; null if not estimated.
+    score_high REAL, -- The high end of that interval.
+    rank_best INTEGER, -- The best rank that the evidence allows; null if not estimated.
+    rank_worst INTEGER, -- The worst rank that the evidence allows.
+    PRIMARY KEY (category, platform, product_slug)
+);
+
+CREATE TABLE brands ( -- Each brand's products, rolled up. Brands are never ranked.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    brand TEXT NOT NULL, -- The brand's name.
+    brand_slug TEXT NOT NULL, -- The brand's identity.
+    products INTEGER NOT NULL, -- How many rostered products it has.
+    mentioned_runs INTEGER NOT NULL, -- Eligible runs that name at least one of them.
+    eligible_runs INTEGER NOT NULL, -- Eligible runs in the cohort.
+    best_rank INTEGER NOT NULL, -- The best rank among them.
+    PRIMARY KEY (category, platform, brand_slug)
+);
+
+CREATE TABLE exclusions ( -- How many runs each cohort left out, and why.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    exclusion TEXT NOT NULL, -- The reason.
+    runs INTEGER NOT NULL, -- How many runs.
+    PRIMARY KEY (category, platform, exclusion)
+);
+
+CREATE TABLE models ( -- The models behind each cohort. A change inside a window is pooled.
+    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    model TEXT, -- The model label; null if none was given.
+    runs INTEGER NOT NULL, -- Eligible runs with that label.
+    first_day TEXT NOT NULL, -- The day of the first.
+    last_day TEXT NOT NULL -- The day of the last.
+);

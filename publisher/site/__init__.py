@@ -1,0 +1,1 @@
+"""The static site, built from promoted snapshots alone."""

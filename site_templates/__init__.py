@@ -1,0 +1,1 @@
+"""Templates and assets. A workspace overrides one with a file of the same name."""

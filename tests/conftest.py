@@ -1,0 +1,154 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from answerboard.cli import main
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+SETTINGS = """\
+[site]
+title = "Test index"
+base_url = "https://index.example/"
+
+[platforms.aster]
+name = "Aster"
+provider = "import"
+repeats = 2
+
+[categories.crm]
+name = "CRM software"
+roster = "v1"
+prompts = "v1"
+"""
+ROSTER = """\
+name,brand,aliases
+Quorva,,
+Brixly,,
+Nimbo Desk,Nimbo,nimbodesk pro
+Zolto CRM,Zolto,
+Zolto Lite,Zolto,
+"""
+PACK = "id,text\n" + "".join(f"q{n},Which CRM suits team {n}?\n" for n in range(1, 6))
+
+
+def shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs ../shared/{path}, which is not part of this repository")
+    return SHARED / path
+
+
+def run_row(id, answer="Quorva, then Brixly.", **fields):
+    return {
+        "id": id,
+        "category": "crm",
+        "platform": "aster",
+        "prompt_id": "q1",
+        "answered_at": "2026-08-20T10:00:00Z",
+        "answer": answer,
+    } | fields
+
+
+def full_cohort(answer="Quorva, then Brixly.", tag="", **fields):
+    """Two runs of each of the five prompts."""
+    key = fields.get("platform", "aster") + tag
+    return [
+        run_row(f"{key}-{n}-{repeat}", answer, prompt_id=f"q{n}", **fields)
+        for n in range(1, 6)
+        for repeat in range(2)
+    ]
+
+
+class Space:
+    """A workspace on disk, driven through the command line."""
+
+    def __init__(self, root):
+        self.root = root
+
+    @classmethod
+    def small(cls, root):
+        space = cls(root)
+        space.write("answerboard.toml", SETTINGS)
+        space.write("rosters/crm/v1.csv", ROSTER)
+        space.write("prompt_packs/crm/v1.csv", PACK)
+        return space
+
+    @classmethod
+    def copy_of(cls, source, root):
+        shutil.copytree(source, root, copy_function=shutil.copyfile)
+        for folder in [root, *root.rglob("*/")]:
+            folder.chmod(0o755)
+        return cls(root)
+
+    def __call__(self, *arguments, code=0):
+        arguments = ["-C", str(self.root), *map(str, arguments)]
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def read(self, name):
+        return (self.root / name).read_text(encoding="utf-8")
+
+    def append(self, name, text):
+        self.write(name, self.read(name) + text)
+
+    def replace(self, name, old, new):
+        assert old in self.read(name)
+        self.write(name, self.read(name).replace(old, new))
+
+    def configure(self, text):
+        self.append("answerboard.toml", f"\n{text}\n")
+
+    def add_platform(self, key, provider="import", more=""):
+        self.configure(
+            f'[platforms.{key}]\nname = "{key.title()}"\nprovider = "{provider}"\n{more}'
+        )
+
+    def load(self, rows, code=0):
+        self.write("runs.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+        return self("import", "runs.jsonl", code=code)
+
+    def runs(self):
+        return [json.loads(line) for line in self("export").stdout.splitlines()]
+
+    def publish(self, *flags, as_of="2026-08-24", code=0):
+        return json.loads(self("publish", "--as-of", as_of, "--json", *flags, code=code).stdout)
+
+    def query(self, sql, *parameters, file="snapshots/current/index.db"):
+        with closing(sqlite3.connect(self.root / file)) as connection, connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def page(self, address=""):
+        return self.read(f"public/{address}index.html")
+
+    def public_bytes(self):
+        files = (path for path in (self.root / "public").rglob("*") if path.is_file())
+        return {path: path.read_bytes() for path in files}
+
+
+@pytest.fixture
+def space(tmp_path):
+    return Space.small(tmp_path / "workspace")
+
+
+@pytest.fixture
+def live(space):
+    """A workspace with one promoted snapshot, 2026-08-24."""
+    space.load(full_cohort())
+    space.publish()
+    return space

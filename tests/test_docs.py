@@ -1,0 +1,44 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from answerboard.cli import main
+from collector.exporting import COLUMNS
+from evidence.packs import Prompt
+from evidence.rosters import Product
+from evidence.settings import Section
+from publisher.database import Index, tables
+from publisher.gates import FIGURE_GATES, SITE_GATES
+from publisher.withholding import OVERALL_GATES, PLATFORM_GATES
+from scorer.eligibility import EXCLUSIONS
+
+DOCS = "".join(path.read_text() for path in Path(__file__).parents[1].glob("docs/*.md"))
+DOCUMENTED = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", DOCS))))
+
+NAMES = {
+    "commands": list(main.commands),
+    "flags": [
+        flag
+        for command in main.commands.values()
+        for parameter in command.params
+        for flag in parameter.opts
+        if flag.startswith("--")
+    ],
+    "settings": [name for section in Section.__subclasses__() for name in section.model_fields],
+    "columns": [*Product.model_fields, *Prompt.model_fields, *COLUMNS],
+    "gates": [gate.name for gate in FIGURE_GATES + SITE_GATES + PLATFORM_GATES + OVERALL_GATES],
+    "exclusions": list(EXCLUSIONS),
+}
+
+
+@pytest.mark.parametrize("kind", NAMES)
+def test_everything_is_documented(kind):
+    assert [name for name in NAMES[kind] if name not in DOCUMENTED] == []
+
+
+def test_every_public_column_is_described(tmp_path):
+    with Index.create(tmp_path) as index:
+        for table in index.column("SELECT name FROM sqlite_master WHERE type = 'table'"):
+            columns = index.column("SELECT name FROM pragma_table_info(?)", table)
+            assert columns == list(tables()[table].columns)
