@@ -4,8 +4,10 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from pydantic import ValidationError
 from evidence.packs import Pack
 from evidence.problems import Problem, Problems, explain, suggest
 from evidence.runs import STRUCTURED_FIELDS, Run, storable
-from evidence.settings import Platform
+from evidence.settings import REAL_PLATFORM, Platform
 from evidence.slugs import check_label
 from evidence.store import Store
 from evidence.tables import Row, read_json_lines, read_lines, read_table
@@ -25,7 +27,6 @@ MAX_PROBLEMS = 50
 
 _KEYS = ("id", "category", "platform", "prompt_id", "prompts_version")
 _SOURCE_LISTS = ("citations", "retrieved")
-_IDENTITY = {"category", "platform", "prompt_id", "answered_at", "outcome", "answer"}
 
 
 @dataclass
@@ -33,6 +34,12 @@ class Imported:
     added: int = 0
     already_stored: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
+    mismatches: Counter[str] = field(default_factory=Counter)
+    """Runs that were stored but will be excluded, by how they differ from their platform."""
+
+
+class _BadPack(Exception):
+    pass
 
 
 def import_runs(workspace: Workspace, store: Store, path: Path) -> Imported:
@@ -47,7 +54,10 @@ def import_runs(workspace: Workspace, store: Store, path: Path) -> Imported:
                     Problem(str(path), f"line {line}, {key}".rstrip(", "), message)
                     for key, message in explain(error, Run)
                 ]
-            except (ValueError, Problems) as error:
+            except _BadPack as error:  # every later row would say the same
+                problems.append(Problem(str(path), f"line {line}", str(error)))
+                break
+            except ValueError as error:
                 problems.append(Problem(str(path), f"line {line}", str(error)))
             if len(problems) >= MAX_PROBLEMS:
                 raise Problems(problems, f"Stopped at line {line}. Nothing was imported.")
@@ -74,9 +84,9 @@ class _Importer:
         given = _given_fields(row)
         platform = _choose("platform", given, self.workspace.settings.platforms)
         category = _choose("category", given, self.workspace.settings.categories)
-        if given.get("provider") == "simulated" and platform.provider not in (
-            "simulated",
-            "import",
+        if given.get("provider") == "simulated" and (
+            platform.provider not in ("simulated", "import")
+            or REAL_PLATFORM.search(f"{given['platform']} {platform.name}")
         ):
             raise ValueError(f"a simulated run cannot count for {platform.name}. Remove the row.")
 
@@ -100,7 +110,12 @@ class _Importer:
             self.store.add(run)
             self.result.added += 1
             self.result.outcomes[run.outcome] += 1
-        elif differing := _differences(stored, run):
+            self.result.mismatches.update(
+                f"{setting} is {getattr(run, setting)}, not {platform.name}'s {getattr(platform, setting)}"
+                for setting in ("surface", "search", "locale")
+                if getattr(run, setting) != getattr(platform, setting)
+            )
+        elif differing := _differences(stored, run, given.keys()):
             raise ValueError(
                 f'the id "{run.id}" belongs to a run with another {differing[0]}. '
                 "Runs are never changed: give this one an id of its own."
@@ -111,7 +126,10 @@ class _Importer:
     def _prompt(self, given: dict[str, Any], version: str) -> str:
         key = given["category"], check_label(version)
         if key not in self._prompts:
-            pack = read_version(self.workspace.root, Pack, *key, self.store)
+            try:
+                pack = read_version(self.workspace.root, Pack, *key, self.store)
+            except Problems as error:
+                raise _BadPack(str(error)) from None
             self.store.freeze(pack)
             self._prompts[key] = {prompt.id: prompt.text for prompt in pack.prompts}
         text: str = _choose("prompt_id", given, self._prompts[key])
@@ -131,6 +149,11 @@ def _given_fields(row: dict[str, Any]) -> dict[str, Any]:
         for key, value in row.items()
         if value is not None and str(value).strip()
     }
+    for key in given.keys() - Run.model_fields.keys():
+        if (meant := _misspelling_of(key)) and meant not in row:
+            raise ValueError(
+                f'unknown field "{key}". Rename it "{meant}", or to something unlike it.'
+            )
     for key in ("outcome", "surface"):
         if isinstance(given.get(key), str):
             given[key] = re.sub(r"[\s-]+", "_", given[key].lower())
@@ -154,6 +177,13 @@ def _given_fields(row: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
+@cache
+def _misspelling_of(key: str) -> str | None:
+    """Other fields are kept privately, but a run that lost one of ours could never be mended."""
+    close = get_close_matches(key.casefold(), Run.model_fields, n=1, cutoff=0.8)
+    return close[0] if close and not key.startswith(f"{close[0]}_") else None
+
+
 def _choose(key: str, given: dict[str, Any], choices: dict[str, Any]) -> Any:
     if given[key] not in choices:
         raise ValueError(f'unknown {key} "{given[key]}". {suggest(given[key], choices)}')
@@ -172,8 +202,8 @@ def _locale(given: object, platform: Platform) -> str:
     return f"{platform.language}-{text}" if text.isupper() else text
 
 
-def _differences(stored: Run, run: Run) -> list[str]:
-    before, after = (each.model_dump(include=_IDENTITY) for each in (stored, run))
+def _differences(stored: Run, run: Run, fields: Iterable[str]) -> list[str]:
+    before, after = (each.model_dump(include={*fields}) for each in (stored, run))
     return [key for key in before if _plain(before[key]) != _plain(after[key])]
 
 

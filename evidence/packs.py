@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
+from evidence.markers import MARKER
 from evidence.problems import Problem, Problems
 from evidence.slugs import Label
 from evidence.versions import Version, read_entries
@@ -22,6 +23,14 @@ class Prompt(BaseModel):
     id: Label = Field(description="A short name that is part of the prompt's address.")
     text: str = Field(description="The question, sent exactly as written.")
     intent: Intent | None = Field(None, description="What the buyer wants. Controls never rank.")
+
+    @field_validator("text")
+    @classmethod
+    def _is_finished(cls, text: str) -> str:
+        # The markers gate would catch it too, but by then the pack is frozen.
+        if marker := MARKER.search(text):
+            raise ValueError(f'"{marker[0]}" is a placeholder. Finish the prompt.')
+        return text
 
 
 class Pack(Version):

@@ -37,6 +37,10 @@ class Product(BaseModel):
     )
 
     @property
+    def folded_names(self) -> set[str]:
+        return {fold(name) for name in (self.name, *self.aliases)}
+
+    @property
     def brand_slug(self) -> str | None:
         return slugify(self.brand) if self.brand else None
 

@@ -69,14 +69,16 @@ class Store:
             )
 
     def frozen(self) -> dict[tuple[str, str, str], str]:
-        """Hashes by (folder, category, version)."""
-        rows = self.db.execute("SELECT folder, category, version, digest FROM versions")
+        """Hashes by (folder, category, version), in order of first use."""
+        rows = self.db.execute(
+            "SELECT folder, category, version, digest FROM versions ORDER BY number"
+        )
         return {(folder, category, name): digest for folder, category, name, digest in rows}
 
-    def frozen_rows(self, version: Version) -> list[dict[str, str]]:
+    def frozen_rows(self, folder: str, category: str, name: str) -> list[dict[str, str]]:
         (rows,) = self.db.execute(
             "SELECT rows FROM versions WHERE folder = ? AND category = ? AND version = ?",
-            [version.folder, version.category, version.version],
+            [folder, category, name],
         ).fetchone()
         return list(json.loads(rows))
 

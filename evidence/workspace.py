@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from evidence.packs import Pack
 from evidence.problems import AnswerboardError, Problem, Problems, explain, suggest
-from evidence.rosters import Roster
+from evidence.rosters import Product, Roster
 from evidence.settings import REAL_PLATFORM, Settings, tables_under
 from evidence.slugs import check_label, check_slug
 from evidence.store import Store
@@ -44,6 +44,8 @@ def load_workspace(root: Path) -> Workspace:
     with Store.open(root) as store:
         rosters = _read_versions(root, raw, Roster, store, problems)
         packs = _read_versions(root, raw, Pack, store, problems)
+        for roster in rosters.values():
+            problems += _unmarked_renames(roster, store)
     problems += _shared_slugs(rosters.values())
     if problems:
         raise Problems(replace(p, file=p.file.removeprefix(f"{root}/")) for p in problems)
@@ -60,7 +62,7 @@ def read_version(root: Path, kind: type[V], category: str, name: str, store: Sto
     version = kind.read(path)
     if store.frozen().get((kind.folder, category, name), version.digest) != version.digest:
         following = next_version(name, (other.stem for other in path.parent.iterdir()))
-        before = store.frozen_rows(version)
+        before = store.frozen_rows(kind.folder, category, name)
         changed = [row for row in version.rows if row not in before]
         changed = changed or [row for row in before if row not in version.rows] or before
         message = (
@@ -99,13 +101,18 @@ def _read_versions(
         if table.get("active") is False:
             continue
         try:
-            names = check_slug(category), check_label(table[kind.setting].strip())
+            check_slug(category)
+            chosen = check_label(table[kind.setting].strip())
         except (AttributeError, KeyError, ValueError):
             continue  # reported with the settings
-        try:
-            versions[category] = read_version(root, kind, *names, store)
-        except Problems as error:
-            problems += error.problems
+        used = [n for f, c, n in store.frozen() if (f, c) == (kind.folder, category)]
+        kept = [name for name in used if (root / kind.path_of(category, name)).exists()]
+        for name in dict.fromkeys([*kept, chosen]):
+            try:
+                version = read_version(root, kind, category, name, store)
+                versions |= {category: version} if name == chosen else {}
+            except Problems as error:
+                problems += error.problems
     return versions
 
 
@@ -124,6 +131,27 @@ def _platform_mistakes(raw: dict[str, Any]) -> Iterator[tuple[str, str]]:
             "simulated answers may not be published beside real ones, or about real products. "
             "Give them a workspace of their own.",
         )
+
+
+def _unmarked_renames(roster: Roster, store: Store) -> Iterator[Problem]:
+    """A new product that answers to a vanished one's name would break its series and address."""
+    used = [n for f, c, n in store.frozen() if (f, c) == (roster.folder, roster.category)]
+    if not used or roster.version in used:
+        return
+    rows = store.frozen_rows(roster.folder, roster.category, used[-1])
+    before = {product.slug: product for product in map(Product.model_validate, rows)}
+    vanished = before.keys() - {product.slug for product in roster.products}
+    for cells, product in zip(roster.rows, roster.products, strict=True):
+        if "slug" in cells or product.slug in before:
+            continue
+        for slug in sorted(vanished):
+            if product.folded_names & before[slug].folded_names:
+                yield Problem(
+                    str(roster.path_of(roster.category, roster.version)),
+                    f'row "{product.name}"',
+                    f'this looks like {before[slug].name} renamed. Add a slug column: "{slug}" '
+                    f'keeps its history and address; "{product.slug}" makes it a new product.',
+                )
 
 
 def _shared_slugs(rosters: Iterable[Roster]) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """Compute a snapshot's figures from its own input tables, and from nothing else."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import date
 
@@ -123,10 +124,25 @@ class _Category:
             "confidence": confidence(volume.eligible_runs),
             "status": "withheld" if against else "published",
             "withheld_by": next(iter(against), None),
-            "reason": " ".join(against.values()) or None,
+            "reason": None,
         }
+        if against:
+            cohort["reason"] = " ".join([*against.values(), *self._mismatches(platform)])
         self.index.insert("cohorts", [cohort])
         return not against
+
+    def _mismatches(self, platform: str) -> Iterator[str]:
+        """Runs that were made but do not count, which is the likeliest surprise."""
+        for setting in OTHER_DESIGN:
+            for row in self.index.rows(
+                f"""SELECT {setting} AS value, count(*) AS runs FROM runs
+                WHERE category = ? AND platform = ? AND exclusion = ? GROUP BY 1""",
+                self.key,
+                platform,
+                setting,
+            ):
+                value = bool(row["value"]) if setting == "search" else row["value"]
+                yield f"{row['runs']} runs have another {setting} ({value}) and do not count."
 
     def _rank(self, platform: str, standings: dict[str, Standing]) -> None:
         self.index.insert(

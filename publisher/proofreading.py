@@ -1,18 +1,13 @@
 """Read a built site as a visitor would, for leftover markers and links that lead nowhere."""
 
 import posixpath
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
-# A to-do list is a kind of product, not a note to self.
-_MARKER = re.compile(
-    r"\b(?:TODO(?![ -](?i:list|app))|TBD|FIXME)\b|\{\{.*?\}\}|\{[A-Za-z_]+\}"
-    r"|(?i:lorem ipsum|[\[<](?:insert|placeholder|your)\b[^\]>\n]*[\]>])"
-)
+from evidence.markers import MARKER
 
 
 @dataclass
@@ -35,7 +30,7 @@ def proofread(site: Path) -> Proof:
         anchors[page] = {node.id for node in tree.css("[id]")}
         tree.strip_tags(["style"])
         descriptions = (node.attrs.get("content") or "" for node in tree.css("meta[content]"))
-        for marker in _MARKER.findall("\n".join([tree.text(separator="\n"), *descriptions])):
+        for marker in MARKER.findall("\n".join([tree.text(separator="\n"), *descriptions])):
             markers.setdefault(marker, page)
         for node in tree.css("[href], [src]"):
             link = urlsplit(node.attrs.get("href") or node.attrs.get("src") or "")

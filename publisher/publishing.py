@@ -72,7 +72,11 @@ def _decide(
     previous = new.manifest.previous
     same = previous if previous and previous.content_hash == new.manifest.content_hash else None
     name = same.id if same else new.manifest.id
-    backdated = live if live and new.manifest.window_end < live.manifest.window_end else None
+    # A live snapshot that was dated ahead by mistake must not hold back the ones that follow.
+    today = date.fromisoformat(new.manifest.published_at[:10])
+    backdated = (
+        live if live and new.manifest.window_end < live.manifest.window_end <= today else None
+    )
     shown = backdated.manifest.id if backdated else name
 
     with Index.open(new.folder) as index:

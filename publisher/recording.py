@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -18,7 +19,7 @@ from scorer.score import METHODOLOGY_VERSION, SCORE_VERSION
 
 _PUBLIC_RUN_FIELDS = {
     *("category", "platform", "prompt_id", "prompts_version", "model", "answered_at", "outcome"),
-    *("error_code", "surface", "search", "locale", "searched", "answer"),
+    *("surface", "search", "locale", "searched"),
 }
 
 
@@ -127,12 +128,17 @@ def _record_run(
     index: Index, run: Run, reading: Reading, exclusion: str | None, names: dict[str, str]
 ) -> None:
     run_id = public_id(run.id)
+    # A failure's own words can hold a key or an account's name.
+    answer = run.answer if run.outcome in COUNTED else ""
+    code = run.error_code
     row = run.model_dump(include=_PUBLIC_RUN_FIELDS) | {
+        "error_code": "other" if code and not re.fullmatch(r"\w{1,40}", code) else code,
+        "answer": answer or None,
         "id": run_id,
         "source_id": run.id if run.imported else None,
         "eligible": exclusion is None,
         "exclusion": exclusion,
-        "answer_hash": hashlib.sha256(run.answer.encode()).hexdigest(),
+        "answer_hash": hashlib.sha256(answer.encode()).hexdigest(),
     }
     index.insert("runs", [row])
     index.insert(

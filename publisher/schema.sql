@@ -39,7 +39,7 @@ CREATE TABLE platforms ( -- The assistants that were asked, and how.
 );
 
 CREATE TABLE products ( -- The rosters: every product that could be ranked, named or not.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
     product_slug TEXT NOT NULL, -- The product's identity, in every version and category.
     product TEXT NOT NULL, -- Its name.
     brand TEXT, -- The brand that rolls it up.
@@ -51,7 +51,7 @@ CREATE TABLE products ( -- The rosters: every product that could be ranked, name
 );
 
 CREATE TABLE prompts ( -- The questions, exactly as they were asked.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
     prompt_id TEXT NOT NULL, -- The prompt's id in its pack.
     text TEXT NOT NULL, -- The question.
     intent TEXT, -- What the buyer wants.
@@ -63,8 +63,8 @@ CREATE TABLE prompts ( -- The questions, exactly as they were asked.
 CREATE TABLE runs ( -- Every attempt in the window, whether or not it counts.
     id TEXT PRIMARY KEY, -- The run's id.
     source_id TEXT, -- Its id in the file it was imported from.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
-    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
     prompt_id TEXT NOT NULL, -- The prompt's id.
     prompts_version TEXT NOT NULL, -- The version of the pack that it answers.
     model TEXT, -- The model label that came back.
@@ -78,12 +78,12 @@ CREATE TABLE runs ( -- Every attempt in the window, whether or not it counts.
     locale TEXT NOT NULL, -- The language and country asked for.
     searched INTEGER, -- 1 if a search ran; null if that is unknown.
     answer_hash TEXT NOT NULL, -- The SHA-256 of the answer in UTF-8.
-    answer TEXT -- The reply's text, untouched.
+    answer TEXT -- The reply's text, untouched; null for a run that gave no answer.
 );
 CREATE INDEX runs_by_prompt ON runs (category, platform, prompt_id);
 
 CREATE TABLE mentions ( -- One row for each run and each product that it names.
-    run_id TEXT NOT NULL REFERENCES runs, -- The run.
+    run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
     product TEXT NOT NULL, -- The product's name.
     product_slug TEXT NOT NULL, -- The product's identity.
     position INTEGER NOT NULL, -- Its place, by first appearance, among the products named.
@@ -91,7 +91,7 @@ CREATE TABLE mentions ( -- One row for each run and each product that it names.
 );
 
 CREATE TABLE spans ( -- The words behind each mention, every time they appear.
-    run_id TEXT NOT NULL REFERENCES runs, -- The run.
+    run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
     product_slug TEXT NOT NULL, -- The product's identity.
     span_start INTEGER NOT NULL, -- The index of the first character in the answer, from 0.
     span_end INTEGER NOT NULL, -- The index after the last character.
@@ -100,7 +100,7 @@ CREATE TABLE spans ( -- The words behind each mention, every time they appear.
 );
 
 CREATE TABLE citations ( -- The sources that answers cite. A citation is never a mention.
-    run_id TEXT NOT NULL REFERENCES runs, -- The run.
+    run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
     position INTEGER NOT NULL, -- Its place among the run's citations.
     url TEXT NOT NULL, -- The address as given.
     title TEXT, -- The title as given.
@@ -111,7 +111,7 @@ CREATE TABLE citations ( -- The sources that answers cite. A citation is never a
 );
 
 CREATE TABLE cohorts ( -- One category on one platform in this window.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
     platform TEXT NOT NULL, -- The platform's key, or overall for the weighted view.
     prompts_version TEXT NOT NULL, -- The version of the prompt pack.
     roster_version TEXT NOT NULL, -- The version of the roster.
@@ -129,7 +129,7 @@ CREATE TABLE cohorts ( -- One category on one platform in this window.
 );
 
 CREATE TABLE rankings ( -- Each rostered product's standing in each published cohort.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
     platform TEXT NOT NULL, -- The platform's key, or overall for the weighted view.
     product TEXT, -- The product's name.
     product_slug TEXT NOT NULL, -- The product's identity.
@@ -147,8 +147,8 @@ CREATE TABLE rankings ( -- Each rostered product's standing in each published co
 );
 
 CREATE TABLE brands ( -- Each brand's products, rolled up. Brands are never ranked.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
-    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
     brand TEXT NOT NULL, -- The brand's name.
     brand_slug TEXT NOT NULL, -- The brand's identity.
     products INTEGER NOT NULL, -- How many rostered products it has.
@@ -159,16 +159,16 @@ CREATE TABLE brands ( -- Each brand's products, rolled up. Brands are never rank
 );
 
 CREATE TABLE exclusions ( -- How many runs each cohort left out, and why.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
-    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
     exclusion TEXT NOT NULL, -- The reason.
     runs INTEGER NOT NULL, -- How many runs.
     PRIMARY KEY (category, platform, exclusion)
 );
 
 CREATE TABLE models ( -- The models behind each cohort. A change inside a window is pooled.
-    category TEXT NOT NULL REFERENCES categories, -- The category's key.
-    platform TEXT NOT NULL REFERENCES platforms, -- The platform's key.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
     model TEXT, -- The model label; null if none was given.
     runs INTEGER NOT NULL, -- Eligible runs with that label.
     first_day TEXT NOT NULL, -- The day of the first.

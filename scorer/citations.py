@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
+_NO_SCHEME = re.compile(r"^(//)?(?=[\w-]+(\.[\w-]+)+([/?#]|$))")
 _TRACKING = re.compile(r"(utm_\w*|ref|fbclid|gclid|msclkid|srsltid)(=|$)", re.IGNORECASE)
 
 
@@ -22,7 +23,7 @@ class Location(NamedTuple):
 @lru_cache(maxsize=1 << 14)
 def locate(url: str) -> Location:
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(_NO_SCHEME.sub("https://", url.strip()))
         host, port = (parts.hostname or "").rstrip("."), parts.port
     except ValueError:
         return Location(url)

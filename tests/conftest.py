@@ -89,9 +89,9 @@ class Space:
             folder.chmod(0o755)
         return cls(root)
 
-    def __call__(self, *arguments, code=0):
+    def __call__(self, *arguments, code=0, input=None):
         arguments = ["-C", str(self.root), *map(str, arguments)]
-        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        result = CliRunner().invoke(main, arguments, input, catch_exceptions=False)
         assert result.exit_code == code, result.output
         return result
 

@@ -24,7 +24,7 @@ def test_every_run_outside_the_ranking_keeps_its_reason(space):
         "not_shown": {"outcome": "not_shown"},
         "control": {"prompt_id": "c1"},
         "branded": {"prompt_id": "b1"},
-        "self_citation": {"citations": ["http://www.index.example/products/quorva/"]},
+        "self_citation": {"citations": ["www.index.example/products/quorva/"]},
     }
     space.load(full_cohort("Brixly.") + [run_row(id, **row) for id, row in left_out.items()])
     space.publish()

@@ -40,6 +40,8 @@ def test_a_file_still_imports_as_nothing_new_after_its_pack_has_moved_on(space):
             {"id": "b", "response": "Quorva"},
             "no category, platform, prompt_id, answered_at, answer",
         ),
+        (run_row("a", model="m2"), "another model"),
+        (run_row("b", outcom="error"), 'Rename it "outcome"'),
         ([1, 2], "not a JSON object"),
     ],
 )
@@ -131,3 +133,19 @@ def test_no_cell_can_run_as_a_formula_and_numbers_stay_numbers():
     write_csv(file, ["title", "change"], [["=1+1", -3], ["a\rb", 0]])
     file.seek(0)
     assert list(csv.reader(file))[1:] == [["'=1+1", "-3"], ["a\rb", "0"]]
+
+
+def test_runs_that_will_not_count_are_pointed_out_on_import_and_on_publishing(space):
+    assert "locale is en-US, not Aster's en" in space.load(full_cohort(locale="en-US")).stderr
+    assert "10 runs have another locale (en-US)" in space.publish(code=1)["cohorts"][0]["reason"]
+
+
+def test_simulated_runs_cannot_be_imported_under_a_real_name(space):
+    space.add_platform("chatgpt")
+    error = space.load([run_row("a", platform="chatgpt", provider="simulated")], code=1).stderr
+    assert "a simulated run cannot count" in error
+
+
+def test_runs_can_be_piped_in(space):
+    space("import", "-", input=json.dumps(run_row("a")))
+    assert [run["id"] for run in space.runs()] == ["a"]

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -91,3 +92,9 @@ def test_a_broken_template_is_named_and_changes_nothing(live):
     live.write("site_templates/home.html", "<p>\n{{ no_such_thing }}")
     assert "home.html, line 2" in live("publish", "--as-of", "2026-08-25", code=1).stderr
     assert live.public_bytes() == before
+
+
+def test_a_snapshot_dated_ahead_by_mistake_holds_nothing_back(live, monkeypatch):
+    monkeypatch.setattr("evidence.clock.now", lambda: datetime(2026, 8, 25, tzinfo=UTC))
+    assert "has not come yet" in live("publish", "--as-of", "2026-09-10").stderr
+    assert live.publish(as_of="2026-08-25")["live"] == "2026-08-25"

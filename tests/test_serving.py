@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import httpx
 from conftest import run_row
 
+from publisher.database import tables
+
 
 @contextmanager
 def serving(space):
@@ -30,7 +32,9 @@ def test_the_site_and_a_read_only_database_are_served_and_nothing_else(live):
         assert client.get("/categories/crm").headers["location"] == "/categories/crm/"
         rows = client.get("/data/index/rankings.json?_shape=array&rank=1").json()
         assert [row["product"] for row in rows] == ["Quorva"]
-        assert "/data/data/" not in client.get("/data/index/rankings").text
+        for table in tables():
+            page = client.get(f"/data/index/{table}")
+            assert page.status_code == 200 and "/data/data/" not in page.text
         assert client.get("/data/index.db").content.startswith(b"SQLite")
         assert client.get("/data/index.json", params={"sql": "DELETE FROM runs"}).status_code == 400
         for private in (

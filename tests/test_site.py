@@ -48,6 +48,7 @@ def test_what_an_assistant_wrote_stays_text(space):
 
 
 def test_what_is_private_reaches_no_public_file(space):
-    space.load(full_cohort(operator_note="for-our-eyes"))
+    failed = run_row("x", "Bad key: for-our-eyes", outcome="error", error_code="org for-our-eyes")
+    space.load([*full_cohort(operator_note="for-our-eyes"), failed])
     space.publish()
     assert not any(b"for-our-eyes" in content for content in space.public_bytes().values())

@@ -61,6 +61,7 @@ def test_every_mistake_is_listed_at_once_with_its_place_and_fix(space):
         ("rosters/crm/v1.csv", "Brixly,,", 'Brixly,"Brix,', "Close the quotation mark"),
         ("rosters/crm/v1.csv", "Brixly", "Overall", "is reserved"),
         ("rosters/crm/v1.csv", "Brixly", "Zolto.CRM", 'slug "zolto-crm" is taken'),
+        ("prompt_packs/crm/v1.csv", "team 1", "{team}", "Finish the prompt"),
         ("prompt_packs/crm/v1.csv", "suits team 1", "is cheap, and good", "in double quotes"),
     ],
 )
@@ -132,3 +133,16 @@ def test_the_next_version_is_one_that_is_free():
     assert next_version("v9", ["v10"]) == "v11"
     assert next_version("2026-01", []) == "2026-02"
     assert next_version("draft", []) == "draft-2"
+
+
+def test_a_rename_must_say_whether_it_keeps_its_identity(live):
+    live.write("rosters/crm/v2.csv", ROSTER.replace("Quorva,,", "Quorva One,,Quorva"))
+    live.replace("answerboard.toml", 'roster = "v1"', 'roster = "v2"')
+    assert '"quorva" keeps its history' in live("check", code=1).stderr
+
+
+def test_a_version_that_is_no_longer_chosen_stays_frozen(live):
+    live.write("rosters/crm/v2.csv", ROSTER)
+    live.replace("answerboard.toml", 'roster = "v1"', 'roster = "v2"')
+    live.append("rosters/crm/v1.csv", "Tarn,,\n")
+    assert "v1 is frozen" in live("check", code=1).stderr

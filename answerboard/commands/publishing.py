@@ -49,6 +49,8 @@ def publish(
     day = (as_of or now()).date()
     if day.year < 1970:
         raise click.BadParameter("check the year.", param_hint="--as-of")
+    if day > now().date():
+        progress(f"Warning: {day} has not come yet in UTC, so the window's last days are empty.")
     with Store.open(root, write=True) as store:
         report = publishing.publish(
             workspace, store, day, now(), dry_run=dry_run, accept_withheld=accept_withheld

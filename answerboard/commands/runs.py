@@ -2,19 +2,27 @@
 
 import io
 import json
+import shutil
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
-from answerboard.printing import json_option, print_json
+from answerboard.printing import json_option, print_json, progress
 from evidence.problems import Problem, Problems
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 
 
 def find_file(root: Path, path: Path) -> Path:
     """As with git -C, a relative path starts at the workspace; failing that, where we are."""
+    if str(path) == "-" or path.is_fifo() or path.is_char_device():
+        # A file is read more than once, which a pipe does not allow.
+        copy = Path(click.get_current_context().with_resource(TemporaryDirectory()), "input")
+        with click.open_file(path, "rb") as pipe, copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        return copy
     return root / path if (root / path).exists() or not path.exists() else path
 
 
@@ -31,6 +39,8 @@ def import_(root: Path, file: Path, as_json: bool) -> None:
     workspace = load_workspace(root)
     with Store.open(root, write=True) as store:
         result = import_runs(workspace, store, find_file(root, file))
+    for mismatch, count in result.mismatches.items():
+        progress(f"Warning: {count} runs will not count, because their {mismatch}.")
     if as_json:
         print_json(vars(result))
         return
@@ -80,6 +90,6 @@ def match(root: Path, roster: Path, file: Path) -> None:
             continue
         reading = Reading.of(storable(row["answer"] or ""), matcher)
         named = [names[slug] for slug in positions(reading.mentions)]
-        click.echo(json.dumps(storable({"id": row["id"], "products": named}), ensure_ascii=False))
+        click.echo(json.dumps({"id": row["id"], "products": named}))
     if problems:
         raise Problems(problems)
