@@ -111,7 +111,8 @@ class _Importer:
             self.result.added += 1
             self.result.outcomes[run.outcome] += 1
             self.result.mismatches.update(
-                f"{setting} is {getattr(run, setting)}, not {platform.name}'s {getattr(platform, setting)}"
+                f"{setting} is {getattr(run, setting)}, "
+                f"not {platform.name}'s {getattr(platform, setting)}"
                 for setting in ("surface", "search", "locale")
                 if getattr(run, setting) != getattr(platform, setting)
             )

@@ -75,6 +75,9 @@ class Store:
         )
         return {(folder, category, name): digest for folder, category, name, digest in rows}
 
+    def used(self, folder: str, category: str) -> list[str]:
+        return [name for *key, name in self.frozen() if key == [folder, category]]
+
     def frozen_rows(self, folder: str, category: str, name: str) -> list[dict[str, str]]:
         (rows,) = self.db.execute(
             "SELECT rows FROM versions WHERE folder = ? AND category = ? AND version = ?",

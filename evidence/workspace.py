@@ -96,7 +96,7 @@ def _read_settings(root: Path) -> dict[str, Any]:
 def _read_versions(
     root: Path, raw: dict[str, Any], kind: type[V], store: Store, problems: list[Problem]
 ) -> dict[str, V]:
-    versions = {}
+    versions: dict[str, V] = {}
     for category, table in tables_under(raw, "categories").items():
         if table.get("active") is False:
             continue
@@ -105,12 +105,12 @@ def _read_versions(
             chosen = check_label(table[kind.setting].strip())
         except (AttributeError, KeyError, ValueError):
             continue  # reported with the settings
-        used = [n for f, c, n in store.frozen() if (f, c) == (kind.folder, category)]
-        kept = [name for name in used if (root / kind.path_of(category, name)).exists()]
-        for name in dict.fromkeys([*kept, chosen]):
+        for name in dict.fromkeys([*store.used(kind.folder, category), chosen]):
             try:
-                version = read_version(root, kind, category, name, store)
-                versions |= {category: version} if name == chosen else {}
+                if name == chosen:
+                    versions[category] = read_version(root, kind, category, name, store)
+                elif (root / kind.path_of(category, name)).exists():
+                    read_version(root, kind, category, name, store)
             except Problems as error:
                 problems += error.problems
     return versions
@@ -135,7 +135,7 @@ def _platform_mistakes(raw: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _unmarked_renames(roster: Roster, store: Store) -> Iterator[Problem]:
     """A new product that answers to a vanished one's name would break its series and address."""
-    used = [n for f, c, n in store.frozen() if (f, c) == (roster.folder, roster.category)]
+    used = store.used(roster.folder, roster.category)
     if not used or roster.version in used:
         return
     rows = store.frozen_rows(roster.folder, roster.category, used[-1])
