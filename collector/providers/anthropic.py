@@ -1,0 +1,151 @@
+"""Claude, through Anthropic's Messages API."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from anthropic import APIStatusError, AsyncAnthropic
+
+from collector.providers.bodies import (
+    Json,
+    count,
+    dig,
+    error_of,
+    keep_sources,
+    message_of,
+    text_of,
+    within,
+)
+from collector.providers.failures import Failure, Response, http_failure, receive
+from collector.providers.interface import Provider, Question, Reply
+from evidence.runs import Usage
+from evidence.settings import Platform
+
+MAX_CONTINUATIONS = 2
+
+_UNFINISHED = ("max_tokens", "model_context_window_exceeded", "pause_turn")
+_NO_CREDIT = re.compile("spend_limit_reached|API usage limits|credit balance", re.IGNORECASE)
+_NO_SUCH_MODEL = re.compile(r"^model: |\bmodel\b.*\b(does not exist|not found)", re.IGNORECASE)
+
+
+def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
+    return Claude(platform, secrets[0])
+
+
+class Claude:
+    def __init__(self, platform: Platform, key: str) -> None:
+        self._platform = platform
+        self._client = AsyncAnthropic(
+            api_key=key, base_url=platform.base_url, timeout=platform.timeout_seconds, max_retries=0
+        )
+
+    async def ask(self, question: Question, reply: Reply) -> None:
+        blocks: list[Json] = []
+        for _ in range(1 + MAX_CONTINUATIONS):
+            request = _request(self._platform, question.prompt.text, blocks, reply.usage or Usage())
+            body = await self._send(request, reply)
+            reply.model = body.get("model") or reply.model
+            if usage := body.get("usage"):
+                reply.usage = (reply.usage or Usage()) + _usage(usage)
+            blocks += within([body], "content")
+            _read(blocks, reply)
+            if (stop := body.get("stop_reason")) != "pause_turn":
+                break
+        if stop == "refusal":
+            reply.outcome = "refused"
+        elif stop in _UNFINISHED:
+            raise Failure("truncated", stop)
+        elif not reply.searched and (errors := _search_errors(blocks)):
+            raise Failure("search_failed", ", ".join(errors))
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _send(self, request: Json, reply: Reply) -> Json:
+        try:
+            raw = await self._client.messages.with_raw_response.create(**request)
+            response = raw.http_response
+        except APIStatusError as error:
+            response = error.response
+        body: Json = receive(response, reply)
+        if error_of(body) or not response.is_success:
+            raise _failure(response, error_of(body))
+        return body
+
+
+def _request(platform: Platform, prompt: str, paused: list[Json], used: Usage) -> Json:
+    """A continuation gets what is left of each cap, or 1, the least that the API takes."""
+    request: Json = {
+        "model": platform.model,
+        "max_tokens": max(platform.max_output_tokens - used.output_tokens, 1),
+        "messages": [{"role": "user", "content": prompt}],
+    }
+    if paused:
+        request["messages"].append({"role": "assistant", "content": paused})
+    if platform.search:
+        tool: Json = {
+            "type": "web_search_20260318",
+            "name": "web_search",
+            # Otherwise Claude filters results by running code, which may lose citations.
+            "allowed_callers": ["direct"],
+            "max_uses": max(platform.max_searches - used.searches, 1),
+        }
+        if platform.country:
+            tool["user_location"] = {"type": "approximate", "country": platform.country}
+        request["tools"] = [tool]
+    return request
+
+
+def _usage(usage: Json) -> Usage:
+    return Usage(
+        input_tokens=count(
+            usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
+        ),
+        output_tokens=count(usage, "output_tokens"),
+        searches=count(usage.get("server_tool_use"), "web_search_requests"),
+    )
+
+
+def _read(blocks: list[Json], reply: Reply) -> None:
+    texts, results = _answer(blocks), _results(blocks)
+    reply.answer = text_of(texts)
+    reply.searched = any(isinstance(result.get("content"), list) for result in results)
+    reply.search_queries = [
+        query
+        for block in blocks
+        if block.get("name") == "web_search" and (query := dig(block, "input", "query"))
+    ]
+    keep_sources(reply, within(texts, "citations"), within(results, "content"))
+
+
+def _answer(blocks: list[Json]) -> list[Json]:
+    """The last passage of text, after any earlier ones that cite a source.
+
+    The rest is narration ("Let me look up Quorva"), which would count as a first mention.
+    """
+    kinds = ("text", "server_tool_use", "web_search_tool_result")
+    runs = groupby((b for b in blocks if b.get("type") in kinds), lambda block: block["type"])
+    passages = [list(run) for kind, run in runs if kind == "text"]
+    kept = [passage for passage in passages[:-1] if within(passage, "citations")] + passages[-1:]
+    return [block for passage in kept for block in passage]
+
+
+def _results(blocks: list[Json]) -> list[Json]:
+    return [block for block in blocks if block.get("type") == "web_search_tool_result"]
+
+
+def _search_errors(blocks: list[Json]) -> list[str]:
+    """Reaching our own cap is no fault."""
+    codes = {dig(result, "content", "error_code") for result in _results(blocks)}
+    return sorted(codes - {None, "max_uses_exceeded"})
+
+
+def _failure(response: Response, error: Json) -> Failure:
+    message, code = message_of(error), None
+    if _NO_CREDIT.search(f"{dig(error, 'details', 'error_code')} {message}"):
+        code = "no_credit"
+    elif response.status_code == 400 and _NO_SUCH_MODEL.search(message):
+        code = "unknown_model"
+    elif response.status_code < 300:
+        code = "server_error"
+    return http_failure(response, message, code)

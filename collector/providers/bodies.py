@@ -1,0 +1,57 @@
+"""Reading the JSON that assistants send, where any optional field may be missing or null."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from collector.providers.interface import Reply
+from evidence.runs import Source
+
+Json = dict[str, Any]
+
+
+def dig(value: Any, *path: str) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def count(value: Any, *keys: str) -> int:
+    return sum(dig(value, key) or 0 for key in keys)
+
+
+def within(parents: Iterable[Any], key: str, kind: str | None = None) -> list[Json]:
+    """The objects that `parents` list under `key`: all of them, or those of one type."""
+    lists = (found for parent in parents if isinstance(found := dig(parent, key), list))
+    objects = (item for found in lists for item in found if isinstance(item, dict))
+    return [item for item in objects if kind in (None, item.get("type"))]
+
+
+def text_of(parts: Iterable[Json], key: str = "text") -> str:
+    return "".join(part.get(key) or "" for part in parts)
+
+
+def error_of(body: Any) -> Json:
+    """A body's error as an object, though some servers send a bare string."""
+    error = dig(body, "error") or {}
+    return error if isinstance(error, dict) else {"message": str(error)}
+
+
+def message_of(error: Json) -> str:
+    return str(error.get("message") or error.get("code") or "")
+
+
+def keep_sources(reply: Reply, cited: Iterable[Json], found: Iterable[Json] = ()) -> None:
+    """Each page once, in order, as either cited or merely retrieved."""
+    citations = _by_page(cited)
+    reply.citations = list(citations.values())
+    reply.retrieved = [source for page, source in _by_page(found).items() if page not in citations]
+
+
+def _by_page(entries: Iterable[Json]) -> dict[str, Source]:
+    sources: dict[str, Source] = {}
+    for entry in entries:
+        if url := entry.get("url"):
+            # OpenAI tags some links to a page and not others.
+            page = url.removesuffix("?utm_source=openai").removesuffix("&utm_source=openai")
+            sources.setdefault(page, Source(url=url, title=entry.get("title")))
+    return sources

@@ -1,0 +1,70 @@
+"""Any server that speaks OpenAI's chat completions, such as a local model's.
+
+It uses plain HTTP because OpenAI's SDK adds account details and headers from the environment,
+and those must not reach somebody else's server.
+"""
+
+from collections.abc import Sequence
+
+import httpx
+
+from collector.providers.bodies import Json, count, dig, error_of, keep_sources, text_of, within
+from collector.providers.failures import Failure, receive
+from collector.providers.interface import Provider, Question, Reply
+from collector.providers.openai_errors import failure, is_block
+from evidence.runs import Usage
+from evidence.settings import Platform
+
+
+def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
+    return ChatServer(platform, secrets[0] if secrets else None)
+
+
+class ChatServer:
+    def __init__(self, platform: Platform, key: str | None) -> None:
+        self._platform = platform
+        self._client = httpx.AsyncClient(
+            base_url=platform.base_url or "",
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=platform.timeout_seconds,
+        )
+
+    async def ask(self, question: Question, reply: Reply) -> None:
+        request = {
+            "model": self._platform.model,
+            "messages": [{"role": "user", "content": question.prompt.text}],
+            # Some servers silently ignore the newer max_completion_tokens.
+            "max_tokens": self._platform.max_output_tokens,
+        }
+        response = await self._client.post("/chat/completions", json=request)
+        body = receive(response, reply)
+        choice = next(iter(within([body], "choices")), {})
+        if response.is_success:
+            _read(body, choice.get("message") or {}, reply)
+        error, finish = error_of(body) or error_of(choice), choice.get("finish_reason")
+        if is_block(error) or finish == "content_filter" or dig(choice, "message", "refusal"):
+            reply.outcome = "refused"
+        elif error or finish == "error" or not response.is_success:
+            raise failure(response, error or {"message": dig(body, "message")})
+        elif finish == "length":
+            raise Failure("truncated", finish)
+        elif not choice:
+            raise Failure("bad_reply", "The body has no choices.")
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+def _read(body: Json, message: Json, reply: Reply) -> None:
+    reply.model = body.get("model")
+    if usage := body.get("usage"):
+        reply.usage = Usage(
+            input_tokens=count(usage, "prompt_tokens"),
+            output_tokens=count(usage, "completion_tokens"),
+        )
+    content = message.get("content") or message.get("refusal")
+    is_plain = isinstance(content, str)
+    reply.answer = str(content) if is_plain else text_of(within([message], "content", "text"))
+    notes = within([message], "annotations", "url_citation")
+    keep_sources(reply, (note.get("url_citation") or note for note in notes))
+    reply.searched = bool(reply.citations)

@@ -1,0 +1,98 @@
+"""Perplexity, through its Agent API."""
+
+import re
+from collections.abc import Sequence
+
+import httpx
+
+from collector.providers.bodies import Json, count, dig, keep_sources, text_of, within
+from collector.providers.failures import receive
+from collector.providers.interface import Provider, Question, Reply
+from collector.providers.openai_errors import outcome_of
+from evidence.runs import Usage
+from evidence.settings import Platform
+
+_EFFORT = re.compile(r"(fast|low|medium|high|xhigh|ultra)(@.+)?")
+# [7], [web:7] or [2, 7]. Four digits would be a year.
+_MARKER = re.compile(r"\[((?:web:)?\d{1,3}(?:, ?(?:web:)?\d{1,3})*)\]")
+# OpenAI's models can leak markers of their own, which match no result.
+_FOREIGN_MARKER = "\ue200"
+
+
+def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
+    return Perplexity(platform, secrets[0])
+
+
+class Perplexity:
+    def __init__(self, platform: Platform, key: str) -> None:
+        self._platform = platform
+        self._client = httpx.AsyncClient(
+            base_url=platform.base_url or "https://api.perplexity.ai",
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=platform.timeout_seconds,
+        )
+
+    async def ask(self, question: Question, reply: Reply) -> None:
+        request = _request(self._platform, question.prompt.text)
+        response = await self._client.post("/v1/agent", json=request)
+        body = receive(response, reply)
+        if response.is_success:
+            _read(body, reply)
+        reply.outcome = outcome_of(response, body)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+def _request(platform: Platform, prompt: str) -> Json:
+    request: Json = {
+        "input": prompt,
+        "language_preference": platform.language,
+        "max_output_tokens": platform.max_output_tokens,
+        "store": False,
+    }
+    if _EFFORT.fullmatch(platform.model or ""):
+        # An effort brings its own tools and step limit, unless the request overrides them.
+        request |= {"effort": platform.model, "tools": [], "max_steps": platform.max_searches}
+    else:
+        request["model"] = platform.model
+    if platform.search:
+        tool: Json = {"type": "web_search"}
+        if platform.country:
+            tool["user_location"] = {"country": platform.country}
+        request |= {"tools": [tool], "tool_choice": {"type": "web_search"}}
+    return request
+
+
+def _read(body: Json, reply: Reply) -> None:
+    searches = within([body], "output", "search_results")
+    reply.model = body.get("model")
+    if usage := body.get("usage"):
+        billed = dig(usage, "tool_calls_details", "search_web", "invocation")
+        reply.usage = Usage(
+            input_tokens=count(usage, "input_tokens"),
+            output_tokens=count(usage, "output_tokens"),
+            searches=len(searches) if billed is None else billed,
+        )
+        reply.charged_usd = dig(usage, "cost", "total_cost")
+    messages = within([body], "output", "message")
+    texts = (text_of(within([message], "content", "output_text")) for message in messages)
+    reply.answer = "\n\n".join(filter(None, texts))
+    reply.searched = bool(searches)
+    reply.search_queries = [query for search in searches for query in search.get("queries") or []]
+
+    results = within(searches, "results")
+    found = results + within(within([body], "output", "fetch_url_results"), "contents")
+    numbers = re.findall(r"\d+", " ".join(_MARKER.findall(reply.answer)))
+    cited = [_resolve(number, results) for number in numbers]
+    keep_sources(reply, filter(None, cited), found)
+    unmarked = bool(found) and not cited
+    reply.citations_complete = all(cited) and not unmarked and _FOREIGN_MARKER not in reply.answer
+
+
+def _resolve(number: str, results: list[Json]) -> Json | None:
+    """The one page with this id. Two searches could give the same id to different pages."""
+    matches = [
+        result for result in results if str(result.get("id")) == number and result.get("url")
+    ]
+    return matches[0] if len({match["url"] for match in matches}) == 1 else None
