@@ -1,50 +1,105 @@
-"""Make the calls that this week still owes."""
+"""Make the calls that this week still owes, on every platform at once."""
 
 import asyncio
-from itertools import product
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from threading import Event
+from typing import cast
 
-from collector.providers.interface import Question
+from collector.budget import Budget
+from collector.keys import Scrubber, environment, key_problem, secrets_for
+from collector.lanes import Lane, Shared, Tally
+from collector.ledger import Ledger
+from collector.plan import collected_platforms, week_cells
+from collector.pricing import Tariff
+from collector.providers.interface import Adapter, Provider
 from collector.providers.simulated import Simulated
-from evidence.clock import Clock, now
-from evidence.runs import Run, mint_id
+from evidence.clock import Clock
 from evidence.store import Store
 from evidence.times import week_of
 from evidence.workspace import Workspace
 
-MAX_ATTEMPTS = 3
+GRACE_SECONDS = 20
+"""How long calls in flight may go on after a request to stop."""
 
 
-def collect(workspace: Workspace, store: Store, clock: Clock = now) -> None:
-    for key, platform in workspace.settings.platforms.items():
-        if platform.provider == "simulated":
-            asyncio.run(_collect_platform(workspace, store, key, clock))
+@dataclass(frozen=True)
+class Collection:
+    week: str
+    platforms: list[Tally]
+    budget_usd: float
+    week_spent_usd: float
+    interrupted: bool
+
+    @property
+    def overshoot_usd(self) -> float:
+        return max(round(self.week_spent_usd - self.budget_usd, 6), 0)
+
+    @property
+    def failed(self) -> bool:
+        owed = any(tally.owed for tally in self.platforms)
+        fruitless = owed and not any(tally.finished for tally in self.platforms)
+        return self.interrupted or fruitless or any(tally.stopped for tally in self.platforms)
 
 
-async def _collect_platform(workspace: Workspace, store: Store, key: str, clock: Clock) -> None:
+def collect(
+    workspace: Workspace,
+    store: Store,
+    clock: Clock,
+    on_progress: Callable[[Tally], None] = lambda tally: None,
+    stopping: Event | None = None,
+) -> Collection:
+    """The store must be open for writing: its lock is what keeps a second collector out."""
+    ledger = Ledger(store, week_of(clock()))
+    ledger.recover()
+    limit = workspace.settings.budget.weekly_usd
+    shared = Shared(ledger, Budget(limit, ledger.spent()), clock, stopping or Event(), on_progress)
+    owed = [cell for cell in week_cells(workspace, ledger) if cell.owed]
+    for category in {cell.category for cell in owed}:
+        store.freeze(workspace.packs[category])
+
+    variables = environment(workspace.root)
+    tallies, open_lanes = [], []
+    for key, platform in collected_platforms(workspace).items():
+        tariff = Tariff(platform, clock())
+        lane = Lane(key, tariff, [cell for cell in owed if cell.platform == key], shared)
+        tallies.append(lane.tally)
+        if tariff.problem:
+            lane.skip_all("no_price", tariff.problem)
+        elif problem := key_problem(platform, variables):
+            lane.skip_all("no_key", problem)
+        if lane.tally.problem or not lane.tally.owed:
+            lane.drain()
+        else:
+            secrets = secrets_for(platform, variables)
+            open_lanes.append((lane, _connect(workspace, key, secrets), Scrubber(secrets)))
+    try:
+        asyncio.run(_drive(open_lanes, shared.stopping))
+    except ExceptionGroup as group:  # such as a full disk, which each worker meets in turn
+        raise _first(group) from None
+    ledger.recover()
+    return Collection(ledger.week, tallies, limit, ledger.spent(), shared.stopping.is_set())
+
+
+def _connect(workspace: Workspace, key: str, secrets: list[str]) -> Provider:
     platform = workspace.settings.platforms[key]
-    provider = Simulated(workspace, key)
-    for category, pack in workspace.packs.items():
-        store.freeze(pack)
-        for repeat, prompt in product(range(platform.repeats), pack.prompts):
-            cell = category, pack.version, prompt.id, key, week_of(clock()), repeat
-            for attempt in range(MAX_ATTEMPTS):
-                run_id = mint_id(*cell, attempt)
-                if (run := store.run(run_id)) is None:
-                    reply = await provider.ask(Question(run_id, category, prompt, clock()))
-                    run = Run(
-                        id=run_id,
-                        category=category,
-                        platform=key,
-                        prompts_version=pack.version,
-                        prompt_id=prompt.id,
-                        prompt=prompt.text,
-                        answered_at=clock(),
-                        provider=platform.provider,
-                        surface=platform.surface,
-                        search=platform.search,
-                        locale=platform.locale,
-                        **vars(reply),
-                    )
-                    store.add(run)
-                if run.outcome != "error":
-                    break
+    if platform.provider == "simulated":
+        return Simulated(workspace, key)
+    adapter = import_module(f"collector.providers.{platform.provider.replace('-', '_')}")
+    return cast(Adapter, adapter).connect(platform, secrets)
+
+
+async def _drive(lanes: list[tuple[Lane, Provider, Scrubber]], stopping: Event) -> None:
+    async with asyncio.TaskGroup() as group:
+        running = {group.create_task(lane.drive(api, scrub)) for lane, api, scrub in lanes}
+        while running and not stopping.is_set():
+            _, running = await asyncio.wait(running, timeout=0.1)
+        if running:
+            await asyncio.wait(running, timeout=GRACE_SECONDS)
+        for task in running:
+            task.cancel()
+
+
+def _first(error: Exception) -> Exception:
+    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error

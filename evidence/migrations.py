@@ -68,3 +68,30 @@ def keep_runs_and_versions(db: Database) -> None:
         " OR (folder = NEW.folder AND category = NEW.category AND version = NEW.version)",
     )
     _append_only(db, "runs", "number = NEW.number OR id = NEW.id")
+
+
+@migrations()
+def account_for_collection(db: Database) -> None:
+    db.executescript("""
+        ALTER TABLE runs ADD COLUMN citations_complete INTEGER NOT NULL DEFAULT 1;
+        ALTER TABLE runs ADD COLUMN search_queries TEXT NOT NULL DEFAULT '[]';
+        ALTER TABLE runs ADD COLUMN error_detail TEXT;
+        ALTER TABLE runs ADD COLUMN usage TEXT NOT NULL DEFAULT 'null';
+        ALTER TABLE runs ADD COLUMN cost_usd REAL CHECK (cost_usd >= 0);
+        ALTER TABLE runs ADD COLUMN asked_at TEXT;
+        ALTER TABLE runs ADD COLUMN week TEXT;
+        ALTER TABLE runs ADD COLUMN repeat INTEGER;
+        ALTER TABLE runs ADD COLUMN retry_of TEXT;
+        ALTER TABLE runs ADD COLUMN collector_version TEXT;
+        CREATE INDEX runs_by_week ON runs (week);
+        CREATE TABLE calls_in_flight (
+            id TEXT PRIMARY KEY,
+            if_interrupted TEXT NOT NULL
+        );
+        CREATE TABLE cycles (
+            started_at TEXT NOT NULL,
+            finished_at TEXT NOT NULL,
+            snapshot TEXT,
+            alerts TEXT NOT NULL
+        );
+    """)

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PlainSerializer,
     model_validator,
 )
@@ -23,7 +24,7 @@ COUNTED: tuple[Outcome, ...] = ("answered", "refused")
 """Outcomes that belong in a denominator. The others are never a non-mention."""
 FINISHED: tuple[Outcome, ...] = (*COUNTED, "not_shown")
 
-STRUCTURED_FIELDS = ("citations", "retrieved")
+STRUCTURED_FIELDS = ("citations", "retrieved", "search_queries", "usage")
 """These are JSON text in a database column or a CSV cell."""
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -68,11 +69,27 @@ class Source(BaseModel):
 
     url: str = Field(description="The address, exactly as given.")
     title: str | None = None
+    site: str | None = None
+    """The host behind an opaque redirect, where the reply gives it away."""
 
     @model_validator(mode="before")
     @classmethod
     def _bare_address(cls, value: Any) -> Any:
-        return {"url": value} if isinstance(value, str) else value
+        return storable({"url": value} if isinstance(value, str) else value)
+
+
+class Usage(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    input_tokens: NonNegativeInt = 0
+    """Cached ones included."""
+    output_tokens: NonNegativeInt = 0
+    """Reasoning included."""
+    searches: NonNegativeInt = 0
+    """Billable ones."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
 
 
 class Run(BaseModel):
@@ -96,6 +113,18 @@ class Run(BaseModel):
     searched: bool | None = Field(None, description="Whether a search ran, if that is known.")
     citations: tuple[Source, ...] = Field((), description="Sources that the answer cites.")
     retrieved: tuple[Source, ...] = Field((), description="Sources fetched but not cited.")
+    citations_complete: bool = Field(True, description="False if some citations are unknown.")
+    search_queries: tuple[str, ...] = Field((), description="What the assistant searched for.")
+
+    # The rest is private: no snapshot holds it.
+    error_detail: str | None = Field(None, description="The provider's own words for a failure.")
+    usage: Usage | None = Field(None, description="Tokens and searches.")
+    cost_usd: float | None = Field(None, ge=0, description="What the call cost, or may have.")
+    asked_at: Moment | None = Field(None, description="When the call began.")
+    week: str | None = Field(None, description="The UTC week whose plan it belongs to.")
+    repeat: int | None = Field(None, ge=0, lt=10**6, description="Which of that week's repeats.")
+    retry_of: str | None = Field(None, description="The id of the attempt before it.")
+    collector_version: str | None = Field(None, description="The release that collected it.")
 
     imported: bool = Field(False, exclude=True)
     raw: bytes = Field(b"", exclude=True, repr=False)

@@ -1,12 +1,21 @@
 """answerboard.toml. Each setting is defined and explained here, once."""
 
 import re
-from datetime import date
+from datetime import date, time
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
+from evidence.providers import GOOGLE_SURFACES, PROVIDERS, SCRAPERS
 from evidence.slugs import Label, Slug
 
 ProviderName = Literal[
@@ -96,9 +105,9 @@ class Gates(Section):
 
 
 class Price(Section):
-    input: Dollars = Field(0, description="USD per million input tokens.")
-    output: Dollars = Field(0, description="USD per million output tokens.")
-    search: Dollars = Field(0, description="USD per thousand searches.")
+    input: Dollars | None = Field(None, description="USD per million input tokens.")
+    output: Dollars | None = Field(None, description="USD per million output tokens.")
+    search: Dollars | None = Field(None, description="USD per thousand searches.")
 
 
 class Platform(Section):
@@ -118,10 +127,45 @@ class Platform(Section):
     concurrency: int = Field(4, ge=1, description="Calls in flight at once.")
     requests_per_minute: float | None = Field(None, gt=0, description="An even rate limit.")
     price: Price | None = Field(None, description="Prices, in place of the bundled list's.")
+    max_output_tokens: int = Field(8000, ge=16, description="A reply's cap, reasoning included.")
+    max_searches: int = Field(3, ge=1, description="A call's cap, where the API has one.")
+    timeout_seconds: float = Field(240, gt=0, description="How long a whole call may take.")
+    api_key_env: str | None = Field(
+        None,
+        pattern=r"^[A-Z_][A-Z0-9_]*$",
+        description="The variable that holds the key, if not the provider's usual one.",
+    )
+    accept_grounding_terms: bool = Field(False, description="Allows search = true on Gemini.")
 
     @property
     def locale(self) -> str:
         return f"{self.language}-{self.country}" if self.country else self.language
+
+    @model_validator(mode="before")
+    @classmethod
+    def _provider_defaults(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or not (facts := PROVIDERS.get(str(table.get("provider")))):
+            return table
+        defaults = {"model": facts.model, "surface": facts.surface}
+        return defaults | {"search": facts.searches_by_default} | table
+
+    @model_validator(mode="after")
+    def _provider_can_do_it(self) -> Self:
+        if self.provider == "gemini" and self.search and not self.accept_grounding_terms:
+            raise ValueError(
+                "Google's terms for grounded results appear to forbid storing, analysing or "
+                "publishing them. Set search = false or, if your own reading or agreement allows "
+                "it, accept_grounding_terms = true."
+            )
+        if self.provider in SCRAPERS and (self.model not in GOOGLE_SURFACES or not self.search):
+            raise ValueError(
+                'this provider needs search = true and model = "ai-overview" or "ai-mode".'
+            )
+        if self.provider == "openai-compatible" and not (self.model and self.base_url):
+            raise ValueError(
+                'this provider needs a model and a base_url, such as "http://127.0.0.1:8080/v1".'
+            )
+        return self
 
     @model_validator(mode="after")
     def _simulation_borrows_no_name(self) -> Self:
@@ -135,6 +179,23 @@ class Category(Section):
     roster: Label = Field(description='The roster version to publish, such as "v1".')
     prompts: Label = Field(description='The prompt pack version to ask, such as "v1".')
     active: bool = Field(True, strict=True, description="False stops collecting and publishing it.")
+
+
+class Schedule(Section):
+    day: Annotated[
+        Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"],
+        BeforeValidator(lambda day: str(day).lower()[:3]),
+    ] = Field("mon", description="The day of the weekly cycle, in UTC.")
+    at: time = Field(time(6), description="Its time, in UTC.")
+    deploy: Text | None = Field(None, description="A shell command to run after a promotion.")
+    webhook: WebAddress | None = Field(None, description="Where to post what needs a person.")
+
+    @field_validator("at")
+    @classmethod
+    def _in_utc(cls, at: time) -> time:
+        if at.utcoffset():
+            raise ValueError('the schedule is in UTC. Write the time like "06:00".')
+        return at
 
 
 class TrueRate(Section):
@@ -156,6 +217,7 @@ class Settings(Section):
     budget: Budget = Budget()
     method: Method = Method()
     gates: Gates = Gates()
+    schedule: Schedule = Schedule()
     platforms: dict[Slug, Platform] = {}
     categories: dict[Slug, Category] = {}
     overall: dict[str, Annotated[float, Field(gt=0)]] = Field(

@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,13 +15,17 @@ from sqlite_utils import Database
 from evidence.migrations import migrations
 from evidence.problems import AnswerboardError
 from evidence.runs import STRUCTURED_FIELDS, Run
-from evidence.times import Window
+from evidence.times import Window, stamp
 from evidence.versions import Version
 
 FILE_NAME = "evidence.db"
 LOCK_WAIT_SECONDS = 2
 
 _FIELDS = [name for name in Run.model_fields if name != "raw"]
+
+
+class Busy(AnswerboardError):
+    """Another command holds the workspace's lock."""
 
 
 class Store:
@@ -131,6 +136,16 @@ class Store:
                 ((key, reader, reading) for key, reading in readings.items()),
             )
 
+    def record_cycle(
+        self, started: datetime, finished: datetime, snapshot: str | None, alerts: list[str]
+    ) -> None:
+        row = [stamp(started), stamp(finished), snapshot, json.dumps(alerts)]
+        self.db.execute("INSERT INTO cycles VALUES (?, ?, ?, ?)", row)
+
+    def last_cycle(self) -> dict[str, Any] | None:
+        rows = list(self.db.query("SELECT * FROM cycles ORDER BY rowid DESC LIMIT 1"))
+        return rows[0] | {"alerts": json.loads(rows[0]["alerts"])} if rows else None
+
     def _runs(self, clause: str, *parameters: Any) -> Iterator[Run]:
         for row in self.db.query(f"SELECT {', '.join(_FIELDS)} FROM runs {clause}", parameters):
             yield Run.model_validate(
@@ -143,7 +158,7 @@ def _only_writer(path: Path) -> Iterator[None]:
     try:
         held = FileLock(f"{path}.lock").acquire(timeout=LOCK_WAIT_SECONDS)
     except Timeout:
-        raise AnswerboardError(
+        raise Busy(
             "Another answerboard command is writing to this workspace. Try again when it is done."
         ) from None
     with held:

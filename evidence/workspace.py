@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
@@ -19,7 +19,7 @@ from evidence.versions import next_version
 
 SETTINGS_FILE = "answerboard.toml"
 
-V = TypeVar("V", Roster, Pack)
+V = TypeVar("V", bound=Roster | Pack)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def read_version(root: Path, kind: type[V], category: str, name: str, store: Sto
         )
         row = changed[0].get("name") or changed[0]["id"]
         raise Problems([Problem(str(path), f'row "{row}"', message)])
-    return version
+    return cast(V, version)
 
 
 def settings_path(root: Path) -> Path:

@@ -7,13 +7,18 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from loopback import Loopback
 
 from answerboard.cli import main
+from evidence.providers import PROVIDERS
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+
+KEY = "sk-test-0123456789abcdef"
+KEY_VARIABLES = [name for facts in PROVIDERS.values() for names in facts.keys for name in names]
 
 SETTINGS = """\
 [site]
@@ -119,6 +124,21 @@ class Space:
             f'[platforms.{key}]\nname = "{key.title()}"\nprovider = "{provider}"\n{more}'
         )
 
+    def connect(self, provider, base_url, more="", prompts=1, budget=1000):
+        """Make Aster a collected platform with one repeat, and give it KEY as every secret."""
+        settings = f'provider = "{provider}"\nbase_url = "{base_url}"\n{more}'
+        self.replace("answerboard.toml", 'provider = "import"\nrepeats = 2', settings)
+        if "repeats" not in more:
+            self.replace("answerboard.toml", 'name = "Aster"', 'name = "Aster"\nrepeats = 1')
+        self.configure(f"[budget]\nweekly_usd = {budget}")
+        questions = (f"q{n},Which CRM suits team {n}?\n" for n in range(1, prompts + 1))
+        self.write("prompt_packs/crm/v1.csv", "id,text\n" + "".join(questions))
+        self.write(".env", "".join(f"{name}={KEY}\n" for name in KEY_VARIABLES))
+
+    def collect(self, code=0):
+        self("collect", code=code)
+        return self.runs()
+
     def load(self, rows, code=0):
         self.write("runs.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
         return self("import", "runs.jsonl", code=code)
@@ -139,6 +159,26 @@ class Space:
     def public_bytes(self):
         files = (path for path in (self.root / "public").rglob("*") if path.is_file())
         return {path: path.read_bytes() for path in files}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--live", action="store_true", help="call each real API once, at a cost")
+
+
+@pytest.fixture(autouse=True)
+def nothing_real(request, monkeypatch):
+    """No test sees the developer's keys or waits out a back-off."""
+    monkeypatch.setattr("collector.lanes.BACKOFF_SECONDS", 0.001)
+    monkeypatch.delenv("ANSWERBOARD_WEBHOOK", raising=False)
+    if "live_api" not in request.keywords:
+        for name in KEY_VARIABLES:
+            monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def server():
+    with Loopback() as loopback:
+        yield loopback
 
 
 @pytest.fixture

@@ -1,11 +1,13 @@
 """What the collector asks of a provider, and what it gets back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
 from evidence.packs import Prompt
-from evidence.runs import Outcome, Source
+from evidence.runs import Outcome, Source, Usage
+from evidence.settings import Platform
 
 
 @dataclass(frozen=True)
@@ -18,15 +20,32 @@ class Question:
 
 @dataclass
 class Reply:
+    """Filled in as a call goes on, so that what was received and billed outlives a failure."""
+
     outcome: Outcome = "answered"
-    error_code: str | None = None
     answer: str = ""
     model: str | None = None
     searched: bool | None = None
+    search_queries: list[str] = field(default_factory=list)
     citations: list[Source] = field(default_factory=list)
+    citations_complete: bool = True
+    """False when the reply does not say which of its sources it cites."""
     retrieved: list[Source] = field(default_factory=list)
-    raw: bytes = b""
+    usage: Usage | None = None
+    """Summed over the call's requests. None if the provider reported none."""
+    charged_usd: float | None = None
+    """The cost, where the provider states it."""
+    bodies: list[bytes] = field(default_factory=list)
 
 
 class Provider(Protocol):
-    async def ask(self, question: Question) -> Reply: ...
+    async def ask(self, question: Question, reply: Reply) -> None:
+        """One fresh conversation, with no retry. Raises `Failure` for an error."""
+
+    async def close(self) -> None: ...
+
+
+class Adapter(Protocol):
+    """A module that speaks to one real provider. Importing it imports that provider's SDK."""
+
+    def connect(self, platform: Platform, secrets: Sequence[str]) -> Provider: ...

@@ -7,6 +7,7 @@ from functools import cache
 from random import Random
 from statistics import NormalDist
 
+from collector.providers.failures import Failure
 from collector.providers.interface import Question, Reply
 from collector.providers.simulated_prose import REFUSAL, write_answer
 from evidence.rosters import Product
@@ -37,18 +38,21 @@ class Simulated:
                 rate = declared.rate
         return rate
 
-    async def ask(self, question: Question) -> Reply:
+    async def ask(self, question: Question, reply: Reply) -> None:
         dice = Random(f"{self.simulation.seed}/{question.run_id}")
-        reply = Reply(model=self.platform.model or f"{self.key}-1", searched=self.platform.search)
         if dice.random() < self.simulation.error_rate:
-            reply = Reply("error", dice.choice(["rate_limited", "server_error", "timeout"]))
-        elif dice.random() < self.simulation.refusal_rate:
+            raise Failure(dice.choice(["rate_limited", "server_error", "timeout"]))
+        reply.model = self.platform.model or f"{self.key}-1"
+        reply.searched = self.platform.search
+        if dice.random() < self.simulation.refusal_rate:
             reply.outcome, reply.answer = "refused", REFUSAL
         else:
             products = self._named(question, dice)
             reply.answer, reply.citations = write_answer(products, self.platform.search, dice)
-        reply.raw = json.dumps({"text": reply.answer, "error": reply.error_code}).encode()
-        return reply
+        reply.bodies.append(json.dumps({"text": reply.answer}).encode())
+
+    async def close(self) -> None:
+        """There is no connection."""
 
     def _named(self, question: Question, dice: Random) -> list[Product]:
         """A prompt's lean and a run's luck add up to one normal draw, so true rates hold."""

@@ -1,0 +1,51 @@
+"""The week's money, shared by calls that run at once."""
+
+import asyncio
+import math
+from collections import Counter
+
+
+class Budget:
+    """Earlier repeats come first: a call may only use what they can spare.
+
+    With enough money nothing waits. Without, every prompt is asked once before any twice.
+    """
+
+    def __init__(self, limit_usd: float, spent_usd: float) -> None:
+        self._left = _micro(limit_usd) - _micro(spent_usd)
+        self._reserved = 0
+        self._queued: Counter[int] = Counter()
+        self._ran_out_at = math.inf
+        self._changed = asyncio.Event()
+
+    def queue(self, repeat: int, high_usd: float) -> None:
+        self._queued[repeat] += _micro(high_usd)
+
+    def dequeue(self, repeat: int, high_usd: float) -> None:
+        self._queued[repeat] -= _micro(high_usd)
+        self._changed.set()
+
+    async def reserve(self, repeat: int, high_usd: float) -> bool:
+        """Waits while calls in flight might still leave enough. False when they cannot."""
+        high = _micro(high_usd)
+        while high:
+            if high > self._left or repeat > self._ran_out_at:
+                self._ran_out_at = min(self._ran_out_at, repeat)
+                return False
+            earlier = sum(amount for other, amount in self._queued.items() if other < repeat)
+            if self._reserved + earlier + high <= self._left:
+                break
+            self._changed.clear()
+            await self._changed.wait()
+        self._reserved += high
+        return True
+
+    def settle(self, high_usd: float, cost_usd: float) -> None:
+        self._reserved -= _micro(high_usd)
+        self._left -= _micro(cost_usd)
+        self._changed.set()
+
+
+def _micro(usd: float) -> int:
+    """Whole millionths, so that what is added and taken away again leaves exactly nothing."""
+    return round(usd * 1e6)

@@ -1,0 +1,109 @@
+"""One attempt at one cell, from the question to the run that records it."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from collector.keys import Scrubber
+from collector.plan import Cell
+from collector.pricing import Tariff
+from collector.providers.failures import ERRORS, Failure, as_failure
+from collector.providers.interface import Provider, Question, Reply
+from evidence.clock import Clock
+from evidence.runs import Run, mint_id, storable
+from evidence.settings import Platform
+
+DETAIL_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Call:
+    cell: Cell
+    platform: Platform
+    week: str
+    asked_at: datetime
+
+    @property
+    def id(self) -> str:
+        return mint_id(*self.cell.key, self.week, len(self.cell.rows))
+
+    def run(self, **fields: Any) -> Run:
+        attempts = [row["id"] for row in self.cell.rows if row["outcome"] == "error"]
+        known = {
+            "id": self.id,
+            "category": self.cell.category,
+            "platform": self.cell.platform,
+            "prompts_version": self.cell.prompts_version,
+            "prompt_id": self.cell.prompt.id,
+            "prompt": self.cell.prompt.text,
+            "provider": self.platform.provider,
+            "surface": self.platform.surface,
+            "search": self.platform.search,
+            "locale": self.platform.locale,
+            "asked_at": self.asked_at,
+            "answered_at": self.asked_at,
+            "week": self.week,
+            "repeat": self.cell.repeat,
+            "retry_of": attempts[-1] if attempts else None,
+            "collector_version": _release(),
+        }
+        return Run.model_validate(known | storable(fields))
+
+    async def make(
+        self, provider: Provider, tariff: Tariff, scrub: Scrubber, clock: Clock
+    ) -> tuple[Run, Failure | None]:
+        """Whatever the provider does, the result is a run."""
+        reply = Reply()
+        question = Question(self.id, self.cell.category, self.cell.prompt, self.asked_at)
+        try:
+            async with asyncio.timeout(self.platform.timeout_seconds):
+                await provider.ask(question, reply)
+            if reply.outcome == "answered" and not reply.answer.strip():
+                raise Failure("empty")
+            return self._record(reply, None, tariff, scrub, clock), None
+        except Exception as error:
+            failure = as_failure(error)
+        if failure.code == "bad_reply":  # what was read from it may not even be of the right type
+            reply = Reply(usage=reply.usage, bodies=reply.bodies)
+        return self._record(reply, failure, tariff, scrub, clock), failure
+
+    def _record(
+        self, reply: Reply, failure: Failure | None, tariff: Tariff, scrub: Scrubber, clock: Clock
+    ) -> Run:
+        return self.run(
+            answered_at=clock(),
+            outcome="error" if failure else reply.outcome,
+            error_code=failure.code if failure else None,
+            error_detail=scrub.error(failure.detail)[:DETAIL_CHARACTERS] if failure else None,
+            answer=scrub.text(reply.answer),
+            model=reply.model,
+            searched=reply.searched,
+            search_queries=reply.search_queries,
+            citations=reply.citations,
+            citations_complete=reply.citations_complete,
+            retrieved=reply.retrieved,
+            usage=reply.usage,
+            cost_usd=_cost(reply, failure, tariff),
+            raw=scrub.body(b"\n".join(reply.bodies), failed=failure is not None),
+        )
+
+
+def _cost(reply: Reply, failure: Failure | None, tariff: Tariff) -> float:
+    known = tariff.cost(reply.usage) if reply.usage else None
+    if reply.charged_usd is not None and not (tariff.platform.price and reply.usage):
+        known = reply.charged_usd
+    handling = ERRORS[failure.code] if failure else None
+    if handling and not handling.billed:
+        return known or 0
+    # A request that never came back may have been billed in full.
+    if known is None or (handling and handling.action == "retry"):
+        return max(known or 0, tariff.high)
+    return known
+
+
+@cache
+def _release() -> str:
+    return version("answerboard")

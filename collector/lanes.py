@@ -1,0 +1,181 @@
+"""One platform's queue of cells, with its own limits, retries and reasons to stop."""
+
+import asyncio
+import random
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Event
+
+from aiolimiter import AsyncLimiter
+
+from collector.budget import Budget
+from collector.calls import Call
+from collector.keys import Scrubber, key_variables
+from collector.ledger import Ledger
+from collector.plan import MAX_ATTEMPTS, Cell
+from collector.pricing import Tariff
+from collector.providers.failures import ERRORS, Failure
+from collector.providers.interface import Provider
+from evidence.clock import Clock
+from evidence.runs import FINISHED, Run
+
+BACKOFF_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 300
+FAILURES_IN_A_ROW = 8
+"""After this many cells the fault is the platform's, and the rest keep their attempts."""
+
+
+@dataclass
+class Tally:
+    platform: str
+    owed: int
+    outcomes: Counter[str] = field(default_factory=Counter)
+    """How each cell ended."""
+    retries: int = 0
+    spent_usd: float = 0
+    problem: str | None = None
+    """Why cells were skipped, with the fix."""
+    stopped: bool = False
+    last_error: str | None = None
+
+    @property
+    def finished(self) -> int:
+        return sum(self.outcomes[outcome] for outcome in FINISHED)
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all the lanes of one collection have in common."""
+
+    ledger: Ledger
+    budget: Budget
+    clock: Clock
+    stopping: Event
+    on_progress: Callable[[Tally], None]
+
+
+class Lane:
+    def __init__(self, key: str, tariff: Tariff, cells: list[Cell], shared: Shared) -> None:
+        self.platform = tariff.platform
+        self.tally = Tally(key, len(cells))
+        self._tariff = tariff
+        self._high = 0 if tariff.problem else tariff.high
+        self._queue = deque(cells)
+        self._shared = shared
+        self._skip_code: str | None = None
+        self._failures_in_a_row = 0
+        self._not_before = 0.0
+        rate = self.platform.requests_per_minute
+        self._limiter = AsyncLimiter(1, 60 / rate) if rate else None
+        for cell in cells:
+            shared.budget.queue(cell.repeat, self._high)
+
+    def skip_all(self, code: str, problem: str) -> None:
+        """Nothing more is called. The first cause stands."""
+        if not self._skip_code:
+            self._skip_code, self.tally.problem = code, problem
+            self.tally.stopped = code != "no_key"
+
+    async def drive(self, provider: Provider, scrub: Scrubber) -> None:
+        async def work() -> None:
+            while self._queue:
+                cell = self._queue.popleft()
+                self._close(cell, await self._ask(cell, provider, scrub))
+
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(self.platform.concurrency, len(self._queue))):
+                    workers.create_task(work())
+        finally:
+            await provider.close()
+
+    def drain(self) -> None:
+        """For a lane that was stopped before its first call."""
+        while self._queue:
+            self._close(self._queue.popleft(), None)
+
+    async def _ask(self, cell: Cell, provider: Provider, scrub: Scrubber) -> Run | None:
+        """The cell's last attempt, if it got one."""
+        budget, ledger = self._shared.budget, self._shared.ledger
+        run = None
+        while (
+            cell.attempts_left
+            and self._may_call()
+            and await budget.reserve(cell.repeat, self._high)
+        ):
+            await self._wait_for_turn()
+            if not self._may_call():
+                budget.settle(self._high, 0)
+                break
+            call = self._call(cell)
+            self.tally.retries += run is not None
+            ledger.begin(call.run(outcome="error", error_code="interrupted", cost_usd=self._high))
+            run, failure = await call.make(provider, self._tariff, scrub, self._shared.clock)
+            ledger.finish(run)
+            budget.settle(self._high, run.cost_usd or 0)
+            self.tally.spent_usd += run.cost_usd or 0
+            cell.rows.append({"id": run.id, "outcome": run.outcome})
+            cell.attempts_left -= 1
+            if not failure or not self._should_retry(failure, run):
+                break
+            if cell.attempts_left and self.platform.provider != "simulated":
+                growth = 3 ** (MAX_ATTEMPTS - 1 - cell.attempts_left)
+                await asyncio.sleep(BACKOFF_SECONDS * growth * random.uniform(1, 1.5))
+        return run
+
+    def _may_call(self) -> bool:
+        return not self._skip_code and not self._shared.stopping.is_set()
+
+    async def _wait_for_turn(self) -> None:
+        now = asyncio.get_running_loop().time
+        while self._may_call():
+            if (pause := self._not_before - now()) > 0:
+                await asyncio.sleep(min(pause, 0.5))
+                continue
+            if self._limiter:
+                await self._limiter.acquire()
+            if self._not_before <= now():
+                return
+
+    def _should_retry(self, failure: Failure, run: Run) -> bool:
+        action, wait = ERRORS[failure.code].action, failure.retry_after or 0
+        if action == "stop platform":
+            self.skip_all("platform_stopped", self._explain(run))
+        elif wait > LONGEST_WAIT_SECONDS:
+            self.skip_all("platform_stopped", f"It asks to wait {wait:.0f} s. Collect again then.")
+        else:  # Retry-After speaks for the account, so the whole lane waits
+            self._not_before = max(self._not_before, asyncio.get_running_loop().time() + wait)
+        return action == "retry"
+
+    def _close(self, cell: Cell, run: Run | None) -> None:
+        self._shared.budget.dequeue(cell.repeat, self._high)
+        if run is None and self._shared.stopping.is_set():
+            return  # still owed, and the next collection asks it
+        if run is None:
+            self._skip(cell)
+        else:
+            self._failures_in_a_row = self._failures_in_a_row + 1 if run.outcome == "error" else 0
+            if self._failures_in_a_row >= FAILURES_IN_A_ROW:
+                self.skip_all("platform_stopped", f"Every call is failing. {self._explain(run)}")
+            elif run.outcome == "error":
+                self.tally.last_error = self._explain(run)
+        self.tally.outcomes[run.outcome if run else "skipped"] += 1
+        self._shared.on_progress(self.tally)
+
+    def _skip(self, cell: Cell) -> None:
+        code = self._skip_code or "no_budget"
+        self.tally.problem = self.tally.problem or (
+            f"The week's budget cannot cover another call at up to ${self._high:.2f}. "
+            "Raise budget.weekly_usd."
+        )
+        if not any(row.get("error_code") == code for row in cell.rows):
+            self._shared.ledger.finish(self._call(cell).run(outcome="skipped", error_code=code))
+
+    def _call(self, cell: Cell) -> Call:
+        return Call(cell, self.platform, self._shared.ledger.week, self._shared.clock())
+
+    def _explain(self, run: Run) -> str:
+        keys = " and ".join(" or ".join(names) for names in key_variables(self.platform))
+        meaning = ERRORS[str(run.error_code)].meaning.format(keys=keys or "api_key_env")
+        return f"{meaning} ({run.error_detail})" if run.error_detail else meaning

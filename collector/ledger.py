@@ -1,0 +1,57 @@
+"""The store's account of a week: attempts made, money spent, and calls still in flight."""
+
+from collections import defaultdict
+from typing import Any
+
+from evidence.runs import Run
+from evidence.store import Store
+
+CellKey = tuple[str, str, str, str, int]
+"""Category, pack version, prompt, platform and repeat."""
+
+
+class Ledger:
+    def __init__(self, store: Store, week: str) -> None:
+        self.store = store
+        self.week = week
+
+    def attempts(self) -> dict[CellKey, list[dict[str, Any]]]:
+        cells = defaultdict(list)
+        for row in self.store.db.query(
+            """SELECT category, prompts_version, prompt_id, platform, repeat,
+                id, outcome, error_code, surface, search, locale
+            FROM runs WHERE week = ? ORDER BY number""",
+            [self.week],
+        ):
+            cells[tuple(row.values())[:5]].append(row)
+        return cells
+
+    def spent(self) -> float:
+        """With calls in flight at what was reserved for them."""
+        (total,) = self.store.db.execute(
+            """SELECT total(cost) FROM (
+                SELECT cost_usd AS cost FROM runs WHERE week = :week UNION ALL
+                SELECT json_extract(if_interrupted, '$.cost_usd') FROM calls_in_flight
+                WHERE json_extract(if_interrupted, '$.week') = :week)""",
+            {"week": self.week},
+        ).fetchone()
+        return float(total)
+
+    def begin(self, if_interrupted: Run) -> None:
+        """Before a call, commit the run that will stand for it should this process die."""
+        self.store.db.execute(
+            "INSERT INTO calls_in_flight VALUES (?, ?)",
+            [if_interrupted.id, if_interrupted.model_dump_json()],
+        )
+
+    def finish(self, run: Run) -> None:
+        with self.store.transaction():
+            self.store.add(run)
+            self.store.db.execute("DELETE FROM calls_in_flight WHERE id = ?", [run.id])
+
+    def recover(self) -> None:
+        """Only a writer may call this: with the lock held, no call is really in flight."""
+        for (text,) in self.store.db.execute(
+            "SELECT if_interrupted FROM calls_in_flight"
+        ).fetchall():
+            self.finish(Run.model_validate_json(text))

@@ -1,0 +1,110 @@
+"""The calls that a week still owes, and what they should cost."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import product
+from random import Random
+from typing import Any
+
+from collector.keys import environment, key_problem
+from collector.ledger import CellKey, Ledger
+from collector.pricing import Tariff
+from collector.providers.failures import ERRORS
+from evidence.packs import Prompt
+from evidence.runs import FINISHED
+from evidence.settings import Platform
+from evidence.workspace import Workspace
+
+MAX_ATTEMPTS = 3
+"""For one cell in one week, however often the collector is started."""
+
+
+@dataclass
+class Cell:
+    """One repeat of one prompt on one platform, in one week."""
+
+    category: str
+    prompts_version: str
+    prompt: Prompt
+    platform: str
+    repeat: int
+    rows: list[dict[str, Any]]
+    """Its runs so far, oldest first."""
+    attempts_left: int = MAX_ATTEMPTS
+    finished: bool = False
+
+    @property
+    def key(self) -> CellKey:
+        return self.category, self.prompts_version, self.prompt.id, self.platform, self.repeat
+
+    @property
+    def owed(self) -> bool:
+        return not self.finished and self.attempts_left > 0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    platform: str
+    model: str | None
+    planned: int
+    finished: int
+    calls: int
+    typical_usd: float | None
+    high_usd: float | None
+    problem: str | None
+    """Why it cannot be collected."""
+
+
+def collected_platforms(workspace: Workspace) -> dict[str, Platform]:
+    return {k: p for k, p in workspace.settings.platforms.items() if p.provider != "import"}
+
+
+def week_cells(workspace: Workspace, ledger: Ledger) -> list[Cell]:
+    """In the order to ask them: every prompt once before any twice, shuffled within that."""
+    attempts = ledger.attempts()
+    cells = []
+    for (key, platform), pack in product(
+        collected_platforms(workspace).items(), workspace.packs.values()
+    ):
+        for prompt, repeat in product(pack.prompts, range(1, platform.repeats + 1)):
+            cell = Cell(pack.category, pack.version, prompt, key, repeat, [])
+            cell.rows = attempts.get(cell.key, [])
+            _take_stock(cell, platform)
+            cells.append(cell)
+    Random(ledger.week).shuffle(cells)
+    return sorted(cells, key=lambda cell: (cell.repeat, -cell.attempts_left))
+
+
+def estimates(workspace: Workspace, ledger: Ledger, now: datetime) -> Iterator[Estimate]:
+    cells = week_cells(workspace, ledger)
+    planned = Counter(cell.platform for cell in cells)
+    finished = Counter(cell.platform for cell in cells if cell.finished)
+    owed = Counter(cell.platform for cell in cells if cell.owed)
+    variables = environment(workspace.root)
+    for key, platform in collected_platforms(workspace).items():
+        tariff = Tariff(platform, now)
+        yield Estimate(
+            key,
+            platform.model,
+            planned[key],
+            finished[key],
+            owed[key],
+            None if tariff.problem else owed[key] * tariff.typical,
+            None if tariff.problem else owed[key] * tariff.high,
+            tariff.problem or key_problem(platform, variables),
+        )
+
+
+def _take_stock(cell: Cell, platform: Platform) -> None:
+    for row in cell.rows:
+        if any(row[name] != getattr(platform, name) for name in ("surface", "search", "locale")):
+            continue
+        cell.finished |= row["outcome"] in FINISHED
+        handling = ERRORS.get(row["error_code"])
+        # A bad key or a restart says nothing about this prompt, so it uses up no attempt.
+        if not handling or handling.action == "stop platform" or row["error_code"] == "interrupted":
+            continue
+        paid_for = handling.action == "give up" and handling.billed
+        cell.attempts_left -= MAX_ATTEMPTS if paid_for else 1

@@ -1,0 +1,93 @@
+"""What a call costs: before it is made, and after."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from evidence.providers import PROVIDERS, SCRAPERS
+from evidence.runs import Usage
+from evidence.settings import Platform, Price
+
+PROMPT_TOKENS = 500
+ANSWER_TOKENS = 1500
+TOKENS_PER_SEARCH = 12_000
+"""Search results are billed as input, again on every later step of the same call."""
+
+_PRICE_LISTS = {
+    "openai": "openai",
+    "anthropic": "anthropic",
+    "gemini": "google",
+    "perplexity": "perplexity",
+}
+
+
+@dataclass(frozen=True)
+class Tariff:
+    platform: Platform
+    on: datetime
+    """Prices change on announced dates."""
+
+    @cached_property
+    def problem(self) -> str | None:
+        try:
+            self.cost(Usage())
+        except LookupError:
+            return (
+                f'No price is known for "{self.platform.model}". Set price = {{ input = 2, '
+                "output = 10 } in USD per million tokens; 0 for a model that you run yourself."
+            )
+        return None
+
+    @cached_property
+    def typical(self) -> float:
+        output = min(ANSWER_TOKENS, self.platform.max_output_tokens)
+        return self._estimate(min(2, self.platform.max_searches), output, pages=1)
+
+    @cached_property
+    def high(self) -> float:
+        """What is reserved before a call: every cap reached."""
+        # SerpApi bills a second search when an overview has to be fetched apart.
+        pages = (
+            2 if (self.platform.provider, self.platform.model) == ("serpapi", "ai-overview") else 1
+        )
+        return self._estimate(self.platform.max_searches, self.platform.max_output_tokens, pages)
+
+    def cost(self, usage: Usage) -> float:
+        provider, price = self.platform.provider, self.platform.price or Price()
+        if provider == "simulated":
+            return 0
+        fee = PROVIDERS[provider].search_fee if price.search is None else price.search
+        searches = usage.searches * fee / 1000
+        if provider in SCRAPERS:
+            return searches
+        if price.input is not None and price.output is not None:
+            tokens = usage.input_tokens * price.input + usage.output_tokens * price.output
+            return tokens / 1e6 + searches
+        # Half a price is a mistake, not a reason to use the list's.
+        if price.input is not None or price.output is not None:
+            raise LookupError(self.platform.model)
+        tokens = self._listed(usage.model_copy(update={"searches": 0}))
+        listed_searches = self._listed(usage) - tokens if price.search is None else 0
+        return tokens + (listed_searches or searches)  # the list omits some models' search fee
+
+    def _estimate(self, searches: int, output: int, pages: int) -> float:
+        if self.platform.provider in SCRAPERS:
+            return self.cost(Usage(searches=pages))
+        searches *= self.platform.search
+        context = PROMPT_TOKENS + TOKENS_PER_SEARCH * sum(range(searches + 1))
+        return self.cost(Usage(input_tokens=context, output_tokens=output, searches=searches))
+
+    def _listed(self, usage: Usage) -> float:
+        import genai_prices
+
+        counts = genai_prices.Usage(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            web_searches=usage.searches,
+        )
+        # A compatible server may run any model at any price, so no list applies: a LookupError.
+        seller = _PRICE_LISTS[self.platform.provider]
+        price = genai_prices.calc_price(
+            counts, str(self.platform.model), provider_id=seller, genai_request_timestamp=self.on
+        )
+        return float(price.total_price)

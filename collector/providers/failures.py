@@ -1,0 +1,118 @@
+"""The ways a call can fail, and what the collector does about each."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal, Protocol
+
+from collector.providers.interface import Reply
+from evidence.clock import now
+
+
+@dataclass(frozen=True)
+class Handling:
+    action: Literal["retry", "give up", "stop platform"]
+    billed: bool
+    """Whether the provider may have charged for it without saying how much."""
+    meaning: str
+
+
+ERRORS = {
+    "bad_key": Handling("stop platform", False, "The key was refused. Check {keys}."),
+    "unknown_model": Handling(
+        "stop platform", False, "There is no such model or address. Check model and base_url."
+    ),
+    "no_credit": Handling(
+        "stop platform", False, "The account is out of credit or quota. Top it up."
+    ),
+    "bad_request": Handling("give up", False, "The request was refused. Check the settings."),
+    "rate_limited": Handling("retry", False, "Too many requests. Set requests_per_minute."),
+    "server_error": Handling("retry", False, "The provider failed. Collect again later."),
+    "unreachable": Handling("retry", False, "There was no connection. Check the network."),
+    "search_failed": Handling("retry", False, "Its search failed. Collect again later."),
+    "timeout": Handling("retry", True, "No reply came in time. Raise timeout_seconds."),
+    "bad_reply": Handling("retry", True, "The reply could not be read. Check base_url."),
+    "interrupted": Handling("retry", True, "The collector was stopped during the call."),
+    "truncated": Handling("give up", True, "The reply was cut short. Raise max_output_tokens."),
+    "empty": Handling("give up", True, "The reply had no text."),
+}
+
+_STATUSES = {
+    401: "bad_key",
+    402: "no_credit",
+    403: "bad_key",
+    404: "unknown_model",
+    408: "server_error",
+    409: "server_error",
+    429: "rate_limited",
+}
+
+
+class Failure(Exception):
+    def __init__(self, code: str, detail: str = "", retry_after: float | None = None) -> None:
+        super().__init__(detail)
+        self.code = code
+        """A key of ERRORS."""
+        self.detail = detail
+        """The provider's own words. The collector takes any key out of them."""
+        self.retry_after = retry_after
+
+
+class Response(Protocol):
+    """What httpx and the SDKs' httpx2 have in common."""
+
+    @property
+    def status_code(self) -> int: ...
+    @property
+    def content(self) -> bytes: ...
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+
+
+def receive(response: Response, reply: Reply) -> Any:
+    """Keep a body, and return its JSON. An HTTP error's body that is not JSON gives {}."""
+    reply.bodies.append(response.content)
+    try:
+        return json.loads(response.content)
+    except ValueError:
+        if response.status_code >= 300:
+            return {}
+        raise Failure("bad_reply", "The body is not JSON.") from None
+
+
+def http_failure(response: Response, detail: str, code: str | None = None) -> Failure:
+    """The failure that a status means, unless the adapter has read a better `code` in the body."""
+    status = response.status_code
+    code = code or _STATUSES.get(status, "server_error" if status >= 500 else "bad_request")
+    return Failure(code, f"HTTP {status}. {detail}".strip(), _retry_after(response.headers))
+
+
+def as_failure(error: Exception) -> Failure:
+    """Whatever an adapter raised. Causes go by name, since there are two HTTP libraries."""
+    if isinstance(error, Failure):
+        return error
+    names: set[str] = set()
+    cause: BaseException | None = error
+    while cause:
+        names |= {kind.__name__ for kind in type(cause).__mro__}
+        cause = cause.__cause__ or cause.__context__
+    detail = f"{type(error).__name__}: {error}"
+    if names & {"ConnectError", "ConnectTimeout", "ProxyError", "LocalProtocolError"}:
+        return Failure("unreachable", detail)
+    return Failure(
+        "timeout" if names & {"TimeoutError", "TimeoutException"} else "bad_reply", detail
+    )
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("retry-after", "")
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            seconds = (parsedate_to_datetime(value) - now()).total_seconds()
+        except (TypeError, ValueError):
+            return None
+    return max(seconds, 0) if math.isfinite(seconds) else None
