@@ -2,9 +2,14 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from collector.lanes import Tally
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -13,6 +18,26 @@ _NUMBER = re.compile(r"[-+$]?\d[\d.,]*%?|\d+ of \d+|[\d.]+[-–][\d.]+|-?")
 
 def progress(message: str) -> None:
     click.echo(message, err=True)
+
+
+class ProgressLines:
+    """A bar for each platform on a terminal; elsewhere, a plain line for each tenth."""
+
+    WIDTH = 30
+
+    def __init__(self) -> None:
+        self._lines: dict[str, str] = {}
+
+    def __call__(self, tally: "Tally") -> None:
+        done = tally.outcomes.total()
+        count = f"{done} of {tally.owed}"
+        if sys.stderr.isatty():
+            drawn = len(self._lines)
+            bar = "#" * (self.WIDTH * done // tally.owed)
+            self._lines[tally.platform] = f"{tally.platform:20.20} [{bar:{self.WIDTH}}] {count}"
+            progress("\x1b[F" * drawn + "\n".join(f"{line}\x1b[K" for line in self._lines.values()))
+        elif 10 * done // tally.owed > 10 * (done - 1) // tally.owed:
+            progress(f"{tally.platform}: {count}")
 
 
 def print_json(result: object) -> None:

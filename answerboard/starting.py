@@ -10,13 +10,54 @@ _SETTINGS = """\
 [site]
 title = "Software visibility index"
 base_url = "https://index.example/"
+# contact = "corrections@index.example"
+
+[budget]
+weekly_usd = 10
+
+[schedule]
+day = "mon"
+at = "06:00"
+# deploy = "rsync -a --delete public/ host:site/"
+
+# Keys go in the environment or in .env. Remove any platform that you have no key for.
+# `answerboard models` shows the default models, and `answerboard plan` the cost.
 
 [platforms.chatgpt]
 name = "ChatGPT"
-provider = "import"
-surface = "api"
+provider = "openai"
 search = true
-repeats = 2
+repeats = 1
+
+[platforms.claude]
+name = "Claude"
+provider = "anthropic"
+search = true
+repeats = 1
+
+[platforms.gemini]
+name = "Gemini"
+provider = "gemini"
+search = false  # Google's terms for grounded results appear to forbid this use
+repeats = 1
+
+[platforms.perplexity]
+name = "Perplexity"
+provider = "perplexity"
+search = true
+repeats = 1
+
+[platforms.google-ai-overview]
+name = "Google AI Overview"
+provider = "serpapi"
+model = "ai-overview"
+repeats = 1
+
+[platforms.google-ai-mode]
+name = "Google AI Mode"
+provider = "serpapi"
+model = "ai-mode"
+repeats = 1
 
 [categories.team-chat]
 name = "Team chat"

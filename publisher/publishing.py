@@ -13,10 +13,8 @@ from publisher.gates import FIGURE_GATES, SITE_GATES, WITHHELD_SHARE, Candidate,
 from publisher.manifest import Manifest
 from publisher.promotion import Shelf, Snapshot
 from publisher.recording import record_inputs
-from publisher.report import GateResult, Report, changes_from
+from publisher.report import CANDIDATES, GateResult, Report, changes_from, report_path
 from publisher.site.building import build_site
-
-CANDIDATES = "candidates"
 
 
 def publish(
@@ -39,11 +37,6 @@ def publish(
         return _decide(workspace, store, shelf, new, bench / "site", dry_run, accept_withheld)
     finally:
         shutil.rmtree(bench, ignore_errors=True)
-
-
-def report_path(root: Path, snapshot: str) -> Path:
-    """Where a rejected candidate's report is kept."""
-    return root / CANDIDATES / f"{snapshot}.json"
 
 
 def _build_snapshot(

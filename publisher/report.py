@@ -1,11 +1,14 @@
 """What became of a candidate: its gates, and how it differs from the live snapshot."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from publisher.database import Index, Record
-from publisher.promotion import Snapshot
+from publisher.promotion import Shelf, Snapshot
+
+CANDIDATES = "candidates"
 
 
 class GateResult(BaseModel):
@@ -35,6 +38,33 @@ class Report(BaseModel):
     cohorts: list[Record]
     gates: list[GateResult]
     changes: list[Change]
+
+    @property
+    def rejection(self) -> str:
+        failures = (f"{g.name}: {g.failures[0]}" for g in self.gates if g.status == "failed")
+        return f"Candidate {self.snapshot} was rejected. {' '.join(failures)}"
+
+
+def report_path(root: Path, snapshot: str) -> Path:
+    """Where a rejected candidate's report is kept."""
+    return root / CANDIDATES / f"{snapshot}.json"
+
+
+def rejected_reports(root: Path) -> list[Report]:
+    """Those that no promotion has followed."""
+    pointer = Shelf(root).pointer
+    promoted_at = pointer.lstat().st_mtime if pointer.exists() else 0
+    paths = sorted((root / CANDIDATES).glob("*.json"))
+    recent = (path for path in paths if path.stat().st_mtime >= promoted_at)
+    return [Report.model_validate_json(path.read_bytes()) for path in recent]
+
+
+def withheld_notes(cohorts: list[Record]) -> list[str]:
+    return [
+        f"{c['category']}/{c['platform']} is withheld. {c['reason']}"
+        for c in cohorts
+        if c["reason"]
+    ]
 
 
 def changes_from(live: Snapshot | None, candidate: Index) -> list[Change]:

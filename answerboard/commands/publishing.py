@@ -44,6 +44,7 @@ def publish(
     from evidence.store import Store
     from evidence.workspace import load_workspace
     from publisher import publishing
+    from publisher.report import report_path
 
     workspace = load_workspace(root)
     day = (as_of or now()).date()
@@ -61,7 +62,7 @@ def publish(
         print_report(report, with_changes=dry_run)
     if report.outcome == "rejected":
         if not dry_run:
-            progress(f"The report is kept in {publishing.report_path(root, report.snapshot)}")
+            progress(f"The report is kept in {report_path(root, report.snapshot)}")
         raise SystemExit(1)
 
 

@@ -30,17 +30,17 @@ def init(root: Path, folder: Path) -> None:
 @json_option
 @click.pass_obj
 def check(root: Path, as_json: bool) -> None:
-    """List every mistake in the settings, rosters and prompt packs."""
-    from evidence.workspace import load_workspace
+    """List every mistake in the settings, rosters and prompt packs, and any missing key."""
+    from answerboard.readiness import check_workspace
 
     try:
-        workspace = load_workspace(root)
+        workspace, warnings = check_workspace(root)
     except Problems as error:
         if as_json:
             print_json({"ok": False, "problems": [asdict(problem) for problem in error.problems]})
         raise
     if as_json:
-        print_json({"ok": True, "problems": []})
+        print_json({"ok": True, "problems": [], "warnings": warnings})
         return
     print_table(
         ["Category", "Roster", "Products", "Pack", "Prompts"],
@@ -50,6 +50,8 @@ def check(root: Path, as_json: bool) -> None:
             for pack in [workspace.packs[key]]
         ),
     )
+    for warning in warnings:
+        progress(f"Warning: {warning}")
     click.echo("No mistakes found.")
 
 

@@ -1,0 +1,258 @@
+"""Collecting answers: once, as part of a cycle, or every week."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any, get_args
+
+import click
+
+from answerboard.printing import (
+    ProgressLines,
+    json_option,
+    print_json,
+    print_table,
+    printable,
+    progress,
+)
+
+if TYPE_CHECKING:
+    from answerboard.cycle import Cycle
+    from collector.collecting import Collection
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def models(root: Path, as_json: bool) -> None:
+    """Show which model answers for each platform; outside a workspace, the defaults."""
+    from evidence.providers import PROVIDERS
+    from evidence.workspace import SETTINGS_FILE, load_workspace
+
+    roles = [(None, provider, facts.model) for provider, facts in PROVIDERS.items() if facts.model]
+    chosen: list[tuple[str | None, str, str | None]] = list(roles)
+    if (root / SETTINGS_FILE).exists():
+        platforms = load_workspace(root).settings.platforms
+        chosen = [(key, platform.provider, platform.model) for key, platform in platforms.items()]
+    rows = [
+        {
+            "platform": key,
+            "provider": provider,
+            "model": model,
+            "default": PROVIDERS[provider].model,
+        }
+        for key, provider, model in chosen
+    ]
+    if as_json:
+        print_json(rows)
+    else:
+        print_table(["Platform", "Provider", "Model", "Default"], ([*row.values()] for row in rows))
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def plan(root: Path, as_json: bool) -> None:
+    """Price the calls that this week still owes. Spends nothing."""
+    from collector.ledger import Ledger
+    from collector.plan import estimates
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.times import week_of
+    from evidence.workspace import load_workspace
+
+    workspace = load_workspace(root)
+    with Store.open(root) as store:
+        ledger = Ledger(store, week_of(now()))
+        rows, spent = list(estimates(workspace, ledger, now())), ledger.spent()
+    budget = workspace.settings.budget.weekly_usd
+    total = {
+        name: sum(getattr(row, name) or 0 for row in rows)
+        for name in ("calls", "typical_usd", "high_usd")
+    }
+    if as_json:
+        week = {"week": ledger.week, "budget_usd": budget, "spent_usd": spent}
+        print_json(week | total | {"platforms": [asdict(row) for row in rows]})
+    else:
+        lines = [
+            [r.platform, r.model, r.calls, _usd(r.typical_usd), _usd(r.high_usd)] for r in rows
+        ]
+        lines += [
+            ["Total", "", total["calls"], _usd(total["typical_usd"]), _usd(total["high_usd"])]
+        ]
+        print_table(["Platform", "Model", "Calls", "Typical", "High"], lines)
+        click.echo(f"\n{_spending(ledger.week, spent, budget)}")
+    if total["typical_usd"] > max(budget - spent, 0):
+        progress("Warning: the budget will probably run out, and some calls be skipped.")
+    for row in rows:
+        if row.problem:
+            progress(f"{row.platform}: {row.problem}")
+    if any(row.high_usd is None for row in rows):
+        raise SystemExit(1)
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def collect(root: Path, as_json: bool) -> None:
+    """Make the calls that this week still owes, within its budget."""
+    from collector import collecting
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+
+    workspace = load_workspace(root)
+    with Store.open(root, write=True) as store, _stop_on_signal() as stopping:
+        collection = collecting.collect(workspace, store, now, ProgressLines(), stopping)
+    if as_json:
+        print_json(_described(collection))
+    else:
+        _print_collection(collection)
+    raise SystemExit(int(collection.failed))
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def run(root: Path, as_json: bool) -> None:
+    """Run one whole cycle: collect, publish, then deploy."""
+    from answerboard.cycle import run_cycle
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+
+    workspace = load_workspace(root)
+    with Store.open(root, write=True) as store, _stop_on_signal() as stopping:
+        cycle = run_cycle(workspace, store, now, ProgressLines(), stopping)
+    if as_json:
+        collection = _described(cycle.collection) if cycle.collection else None
+        report = cycle.report.model_dump() if cycle.report else None
+        print_json(vars(cycle) | {"collection": collection, "report": report})
+    else:
+        _print_cycle(cycle)
+    raise SystemExit(int(cycle.failed))
+
+
+@click.command()
+@click.pass_obj
+def schedule(root: Path) -> None:
+    """Run a cycle every week until stopped, catching up once after downtime."""
+    from answerboard.scheduling import Scheduler
+    from evidence.clock import now
+
+    with _stop_on_signal() as stopping:
+        Scheduler(root, now, stopping, _print_cycle).run()
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def status(root: Path, as_json: bool) -> None:
+    """Show the live snapshot, the next cycle, this week's progress, and what needs a person."""
+    from answerboard.status import status_of
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+
+    workspace = load_workspace(root)
+    with Store.open(root) as store:
+        state = status_of(workspace, store, now())
+    if as_json:
+        print_json(state)
+        return
+    last = state["last_cycle"] or {"finished_at": "none"}
+    click.echo(f"Live snapshot: {state['live'] or 'none'}")
+    click.echo(f"Last cycle:    {last['finished_at']}")
+    click.echo(f"Next cycle:    {state['next_cycle']}, if `answerboard schedule` is running")
+    click.echo(_spending(state["week"], state["spent_usd"], state["budget_usd"]))
+    if state["platforms"]:
+        click.echo()
+        print_table(
+            ["This week", "Planned", "Finished", "Owed"],
+            ([*r.values()] for r in state["platforms"]),
+        )
+    if state["cohorts"]:
+        click.echo()
+        print_table(
+            ["Live cohort", "Complete", "Status"],
+            (
+                [f"{row['category']}/{row['platform']}", f"{row['completion']:.0%}", row["status"]]
+                for row in state["cohorts"]
+            ),
+        )
+    needs = state["needs_a_person"]
+    click.echo("\nNeeds a person:" if needs else "\nNothing needs a person.")
+    for need in needs:
+        click.echo(f"- {printable(need)}")
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[Event]:
+    """The first SIGTERM or Ctrl+C asks for a clean stop. A second one ends the process."""
+    stopping = Event()
+
+    def stop(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stopping.set()
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stopping
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _print_cycle(cycle: "Cycle") -> None:
+    from answerboard.commands.publishing import print_report
+
+    if cycle.collection:
+        _print_collection(cycle.collection)
+    if cycle.report:
+        click.echo()
+        print_report(cycle.report)
+    for alert in cycle.alerts:
+        progress(f"Alert: {printable(alert)}")
+
+
+def _print_collection(collection: "Collection") -> None:
+    from evidence.runs import Outcome
+
+    outcomes = get_args(Outcome)
+    print_table(
+        [
+            "Platform",
+            *(name.replace("_", " ").capitalize() for name in outcomes),
+            "Retries",
+            "Spent",
+        ],
+        (
+            [t.platform, *(t.outcomes[name] for name in outcomes), t.retries, _usd(t.spent_usd)]
+            for t in collection.platforms
+        ),
+    )
+    click.echo(f"\n{_spending(collection.week, collection.week_spent_usd, collection.budget_usd)}")
+    for tally in collection.platforms:
+        if said := tally.problem or tally.last_error:
+            progress(f"{tally.platform}{' was stopped' * tally.stopped}: {printable(said)}")
+    if collection.interrupted:
+        progress("Stopped on request. The next collection makes the calls that are still owed.")
+
+
+def _described(collection: "Collection") -> dict[str, Any]:
+    platforms = [vars(tally) for tally in collection.platforms]
+    return vars(collection) | {"platforms": platforms, "overshoot_usd": collection.overshoot_usd}
+
+
+def _spending(week: str, spent: float, budget: float) -> str:
+    over = f" That is an overshoot of {_usd(spent - budget)}." if spent > budget + 1e-6 else ""
+    return f"Week {week} has spent {_usd(spent)} of {_usd(budget)}.{over}"
+
+
+def _usd(amount: float | None) -> str | None:
+    if amount is None:
+        return None
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"

@@ -1,0 +1,35 @@
+"""`check`: is the workspace sound, and could it collect today?"""
+
+from pathlib import Path
+
+from collector.keys import environment, key_problem
+from collector.plan import collected_platforms
+from collector.pricing import Tariff
+from evidence.clock import now
+from evidence.problems import Problem, Problems
+from evidence.workspace import SETTINGS_FILE, Workspace, load_workspace
+
+
+def check_workspace(root: Path) -> tuple[Workspace, list[str]]:
+    """Raises for a mistake. A missing key is only a warning: publishing needs none."""
+    workspace = load_workspace(root)
+    tariffs = {
+        key: Tariff(platform, now()) for key, platform in collected_platforms(workspace).items()
+    }
+    if unpriced := [
+        Problem(SETTINGS_FILE, f"platforms.{key}", tariff.problem)
+        for key, tariff in tariffs.items()
+        if tariff.problem
+    ]:
+        raise Problems(unpriced)
+    variables = environment(root)
+    warnings = [
+        f"{key} would be skipped. {problem}"
+        for key, tariff in tariffs.items()
+        if (problem := key_problem(tariff.platform, variables))
+    ]
+    if not workspace.settings.budget.weekly_usd and any(t.high for t in tariffs.values()):
+        warnings.append("Nothing can be spent. Set weekly_usd under [budget].")
+    if not workspace.settings.site.contact:
+        warnings.append("Readers have nowhere to send corrections. Set contact under [site].")
+    return workspace, warnings

@@ -1,0 +1,86 @@
+"""`schedule`: run each cycle when it is due, until asked to stop."""
+
+import sqlite3
+from collections.abc import Callable
+from datetime import UTC
+from pathlib import Path
+from threading import Event
+
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.combining import OrTrigger
+from apscheduler.triggers.cron import CronTrigger
+
+from answerboard.cycle import Cycle, run_cycle, send_alerts
+from answerboard.printing import ProgressLines, progress
+from answerboard.timetable import next_due, weekly_trigger
+from evidence.clock import Clock
+from evidence.problems import AnswerboardError
+from evidence.store import Busy, Store
+from evidence.workspace import load_workspace
+
+
+class Scheduler:
+    def __init__(
+        self, root: Path, clock: Clock, stopping: Event, on_cycle: Callable[[Cycle], None]
+    ) -> None:
+        self._workspace = load_workspace(root)
+        self._clock = clock
+        self._stopping = stopping
+        self._on_cycle = on_cycle
+        self._reported = ""
+
+    def run(self) -> None:
+        # The extra ticks pick up a changed setting, a lock now free, or a machine that slept.
+        ticks = CronTrigger(minute="*/5", timezone=UTC)
+        due = Event()
+        timer = BackgroundScheduler(timezone=UTC)
+        trigger = OrTrigger([weekly_trigger(self._workspace.settings.schedule), ticks])
+        timer.add_job(due.set, trigger, misfire_grace_time=None, coalesce=True)
+        timer.start()
+        try:
+            due.set()
+            while not self._stopping.is_set():
+                if due.wait(0.2):
+                    due.clear()
+                    self.tick()
+        finally:
+            timer.shutdown()
+
+    def tick(self) -> None:
+        try:
+            self._workspace = load_workspace(self._workspace.root)
+            self._run_if_due()
+        except Busy:
+            progress("A cycle is due, but another command is writing. Trying again in 5 minutes.")
+        except (AnswerboardError, OSError, sqlite3.Error) as error:
+            # The cycle stays due, and starts by itself once this is mended.
+            if self._report(f"No cycle can run: {error}"):
+                for failure in send_alerts(self._workspace, [self._reported]):
+                    progress(failure)
+
+    def _run_if_due(self) -> None:
+        workspace = self._workspace
+        with Store.open(workspace.root) as store:
+            due = self._is_due(store)
+        if due:
+            with Store.open(workspace.root, write=True) as store:
+                if self._is_due(store):  # another scheduler may just have run it
+                    cycle = run_cycle(
+                        workspace, store, self._clock, ProgressLines(), self._stopping
+                    )
+                    self._on_cycle(cycle)
+                    self._is_due(store)
+
+    def _is_due(self, store: Store) -> bool:
+        now = self._clock()
+        due = next_due(self._workspace.settings.schedule, store, now)
+        if due > now:
+            self._report(f"The next cycle is on {due:%A %Y-%m-%d at %H:%M} UTC.")
+        return due <= now
+
+    def _report(self, message: str) -> bool:
+        """Say a thing once, not at every tick. Returns whether it was new."""
+        new, self._reported = message != self._reported, message
+        if new:
+            progress(message)
+        return new

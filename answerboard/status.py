@@ -1,0 +1,74 @@
+"""`status`: where a workspace stands."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any
+
+from answerboard.timetable import next_due
+from collector.keys import environment, key_problem
+from collector.ledger import Ledger
+from collector.plan import Cell, collected_platforms, week_cells
+from evidence.store import Store
+from evidence.times import stamp, week_of
+from evidence.workspace import Workspace
+from publisher.database import Index
+from publisher.promotion import Shelf
+from publisher.report import rejected_reports, withheld_notes
+
+
+def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, Any]:
+    ledger = Ledger(store, week_of(now))
+    cells = week_cells(workspace, ledger)
+    platforms = collected_platforms(workspace)
+    due = next_due(workspace.settings.schedule, store, now)
+    last = store.last_cycle()
+    live = Shelf(workspace.root).live()
+    cohorts = []
+    if live:
+        with Index.open(live.folder) as index:
+            cohorts = index.rows(
+                "SELECT category, platform, completion, status, reason FROM cohorts"
+            )
+
+    variables = environment(workspace.root)
+    needs = [f"{k}: {said}" for k, p in platforms.items() if (said := key_problem(p, variables))]
+    needs += _unfinished(cells)
+    needs += [report.rejection for report in rejected_reports(workspace.root)]
+    needs += withheld_notes(cohorts)
+    if last:  # its alerts about platforms and cohorts are told afresh above
+        told = (*(f"{key} finished" for key in platforms), "Candidate", *workspace.packs)
+        needs += [alert for alert in last["alerts"] if not alert.startswith(told)]
+    if last and now - due > timedelta(hours=12):
+        needs.append("A cycle is overdue. Is `answerboard schedule` running?")
+    return {
+        "live": live.manifest.id if live else None,
+        "cohorts": cohorts,
+        "last_cycle": last,
+        "next_cycle": stamp(max(due, now)),
+        "week": ledger.week,
+        "spent_usd": round(ledger.spent(), 6),
+        "budget_usd": workspace.settings.budget.weekly_usd,
+        "platforms": [
+            {
+                "platform": key,
+                "planned": sum(cell.platform == key for cell in cells),
+                "finished": sum(cell.platform == key and cell.finished for cell in cells),
+                "owed": sum(cell.platform == key and cell.owed for cell in cells),
+            }
+            for key in platforms
+        ],
+        "needs_a_person": needs,
+    }
+
+
+def _unfinished(cells: list[Cell]) -> list[str]:
+    causes = Counter(
+        (cell.platform, cell.rows[-1]["error_code"])
+        for cell in cells
+        if cell.rows and not cell.finished
+    )
+    return [
+        f"{platform}: {count} of this week's calls are unfinished ({code})."
+        for (platform, code), count in sorted(causes.items(), key=str)
+        if code != "no_key"
+    ]

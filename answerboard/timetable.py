@@ -1,0 +1,25 @@
+"""When a cycle is due. The timer only asks; the database answers."""
+
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.triggers.cron import CronTrigger
+
+from evidence.settings import Schedule
+from evidence.store import Store
+
+
+def weekly_trigger(schedule: Schedule) -> CronTrigger:
+    # Without a zone of its own a trigger uses the host's, and fires twice when clocks go back.
+    return CronTrigger(
+        day_of_week=schedule.day, hour=schedule.at.hour, minute=schedule.at.minute, timezone=UTC
+    )
+
+
+def next_due(schedule: Schedule, store: Store, now: datetime) -> datetime:
+    """The first slot after the last cycle began. However many were missed, one cycle catches up."""
+    last = store.last_cycle()
+    if last is None:
+        return now
+    after = datetime.fromisoformat(last["started_at"]) + timedelta(seconds=1)
+    due: datetime = weekly_trigger(schedule).get_next_fire_time(None, after)
+    return due
