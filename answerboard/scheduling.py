@@ -10,7 +10,8 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.combining import OrTrigger
 from apscheduler.triggers.cron import CronTrigger
 
-from answerboard.cycle import Cycle, run_cycle, send_alerts
+from answerboard.alerts import load_or_alert, send_alerts
+from answerboard.cycle import Cycle, run_cycle
 from answerboard.printing import ProgressLines, progress
 from answerboard.timetable import next_due, weekly_trigger
 from evidence.clock import Clock
@@ -23,7 +24,7 @@ class Scheduler:
     def __init__(
         self, root: Path, clock: Clock, stopping: Event, on_cycle: Callable[[Cycle], None]
     ) -> None:
-        self._workspace = load_workspace(root)
+        self._workspace = load_or_alert(root)
         self._clock = clock
         self._stopping = stopping
         self._on_cycle = on_cycle
@@ -55,7 +56,7 @@ class Scheduler:
         except (AnswerboardError, OSError, sqlite3.Error) as error:
             # The cycle stays due, and starts by itself once this is mended.
             if self._report(f"No cycle can run: {error}"):
-                for failure in send_alerts(self._workspace, [self._reported]):
+                for failure in send_alerts(self._workspace.root, [self._reported]):
                     progress(failure)
 
     def _run_if_due(self) -> None:

@@ -6,8 +6,11 @@ from typing import Any
 
 from answerboard.timetable import next_due
 from collector.keys import environment, key_problem
+from collector.lanes import advice
 from collector.ledger import Ledger
 from collector.plan import Cell, collected_platforms, week_cells
+from collector.providers.failures import ERRORS
+from evidence.settings import Platform
 from evidence.store import Store
 from evidence.times import stamp, week_of
 from evidence.workspace import Workspace
@@ -32,7 +35,7 @@ def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, An
 
     variables = environment(workspace.root)
     needs = [f"{k}: {said}" for k, p in platforms.items() if (said := key_problem(p, variables))]
-    needs += _unfinished(cells)
+    needs += _unfinished(cells, platforms)
     needs += [report.rejection for report in rejected_reports(workspace.root)]
     needs += withheld_notes(cohorts)
     if last:  # its alerts about platforms and cohorts are told afresh above
@@ -46,7 +49,7 @@ def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, An
         "last_cycle": last,
         "next_cycle": stamp(max(due, now)),
         "week": ledger.week,
-        "spent_usd": round(ledger.spent(), 6),
+        "spent_usd": ledger.spent(),
         "budget_usd": workspace.settings.budget.weekly_usd,
         "platforms": [
             {
@@ -61,7 +64,7 @@ def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, An
     }
 
 
-def _unfinished(cells: list[Cell]) -> list[str]:
+def _unfinished(cells: list[Cell], platforms: dict[str, Platform]) -> list[str]:
     causes = Counter(
         (cell.platform, cell.rows[-1]["error_code"])
         for cell in cells
@@ -69,6 +72,7 @@ def _unfinished(cells: list[Cell]) -> list[str]:
     )
     return [
         f"{platform}: {count} of this week's calls are unfinished ({code})."
+        + (f" {advice(code, platforms[platform])}" if code in ERRORS else "")
         for (platform, code), count in sorted(causes.items(), key=str)
         if code != "no_key"
     ]

@@ -7,6 +7,9 @@ from apscheduler.triggers.cron import CronTrigger
 from evidence.settings import Schedule
 from evidence.store import Store
 
+FOLLOW_UP_AFTER = timedelta(hours=6)
+"""A cycle that met an outage gets one more go, which asks only what is still owed."""
+
 
 def weekly_trigger(schedule: Schedule) -> CronTrigger:
     # Without a zone of its own a trigger uses the host's, and fires twice when clocks go back.
@@ -22,4 +25,6 @@ def next_due(schedule: Schedule, store: Store, now: datetime) -> datetime:
         return now
     after = datetime.fromisoformat(last["started_at"]) + timedelta(seconds=1)
     due: datetime = weekly_trigger(schedule).get_next_fire_time(None, after)
+    if last["follow_up"]:
+        return min(due, datetime.fromisoformat(last["finished_at"]) + FOLLOW_UP_AFTER)
     return due

@@ -3,37 +3,49 @@
 import asyncio
 import math
 from collections import Counter
+from typing import NamedTuple
+
+
+class Turn(NamedTuple):
+    repeat: int
+    place: int
+    """In its platform's queue."""
 
 
 class Budget:
-    """Earlier repeats come first: a call may only use what they can spare.
+    """Earlier turns come first: a call may only use what they can spare.
 
-    With enough money nothing waits. Without, every prompt is asked once before any twice.
+    With enough money nothing waits. Without, the platforms advance in step, and every prompt is
+    asked once before any twice.
     """
 
     def __init__(self, limit_usd: float, spent_usd: float) -> None:
         self._left = _micro(limit_usd) - _micro(spent_usd)
         self._reserved = 0
-        self._queued: Counter[int] = Counter()
+        self._queued: Counter[Turn] = Counter()
+        self._all_queued = 0
         self._ran_out_at = math.inf
         self._changed = asyncio.Event()
 
-    def queue(self, repeat: int, high_usd: float) -> None:
-        self._queued[repeat] += _micro(high_usd)
+    def queue(self, turn: Turn, high_usd: float) -> None:
+        self._queued[turn] += _micro(high_usd)
+        self._all_queued += _micro(high_usd)
 
-    def dequeue(self, repeat: int, high_usd: float) -> None:
-        self._queued[repeat] -= _micro(high_usd)
+    def dequeue(self, turn: Turn, high_usd: float) -> None:
+        self._queued[turn] -= _micro(high_usd)
+        self._all_queued -= _micro(high_usd)
         self._changed.set()
 
-    async def reserve(self, repeat: int, high_usd: float) -> bool:
+    async def reserve(self, turn: Turn, high_usd: float) -> bool:
         """Waits while calls in flight might still leave enough. False when they cannot."""
         high = _micro(high_usd)
         while high:
-            if high > self._left or repeat > self._ran_out_at:
-                self._ran_out_at = min(self._ran_out_at, repeat)
+            if high > self._left or turn.repeat > self._ran_out_at:
+                self._ran_out_at = min(self._ran_out_at, turn.repeat)
                 return False
-            earlier = sum(amount for other, amount in self._queued.items() if other < repeat)
-            if self._reserved + earlier + high <= self._left:
+            spare = self._left - self._reserved - high
+            earlier = (amount for other, amount in self._queued.items() if other < turn)
+            if self._all_queued <= spare or sum(earlier) <= spare:
                 break
             self._changed.clear()
             await self._changed.wait()

@@ -9,21 +9,23 @@ from threading import Event
 
 from aiolimiter import AsyncLimiter
 
-from collector.budget import Budget
+from collector.budget import Budget, Turn
 from collector.calls import Call
 from collector.keys import Scrubber, key_variables
 from collector.ledger import Ledger
-from collector.plan import MAX_ATTEMPTS, Cell
+from collector.plan import Cell
 from collector.pricing import Tariff
 from collector.providers.failures import ERRORS, Failure
 from collector.providers.interface import Provider
 from evidence.clock import Clock
 from evidence.runs import FINISHED, Run
+from evidence.settings import Platform
 
 BACKOFF_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 300
+ATTEMPTS_AT_A_TIME = 3
 FAILURES_IN_A_ROW = 8
-"""After this many cells the fault is the platform's, and the rest keep their attempts."""
+"""Past this, and past two for each worker, the fault is the platform's and not a prompt's."""
 
 
 @dataclass
@@ -38,6 +40,11 @@ class Tally:
     """Why cells were skipped, with the fix."""
     stopped: bool = False
     last_error: str | None = None
+
+    @property
+    def explanation(self) -> str:
+        said = [self.problem] if self.stopped else [self.last_error, self.problem]
+        return " ".join(filter(None, said))
 
     @property
     def finished(self) -> int:
@@ -55,21 +62,26 @@ class Shared:
     on_progress: Callable[[Tally], None]
 
 
+def advice(code: str, platform: Platform) -> str:
+    keys = " and ".join(" or ".join(names) for names in key_variables(platform))
+    return ERRORS[code].meaning.format(keys=keys or "api_key_env")
+
+
 class Lane:
     def __init__(self, key: str, tariff: Tariff, cells: list[Cell], shared: Shared) -> None:
         self.platform = tariff.platform
         self.tally = Tally(key, len(cells))
         self._tariff = tariff
         self._high = 0 if tariff.problem else tariff.high
-        self._queue = deque(cells)
+        self._queue = deque((Turn(cell.repeat, n), cell) for n, cell in enumerate(cells))
         self._shared = shared
         self._skip_code: str | None = None
         self._failures_in_a_row = 0
         self._not_before = 0.0
         rate = self.platform.requests_per_minute
         self._limiter = AsyncLimiter(1, 60 / rate) if rate else None
-        for cell in cells:
-            shared.budget.queue(cell.repeat, self._high)
+        for turn, _ in self._queue:
+            shared.budget.queue(turn, self._high)
 
     def skip_all(self, code: str, problem: str) -> None:
         """Nothing more is called. The first cause stands."""
@@ -80,8 +92,8 @@ class Lane:
     async def drive(self, provider: Provider, scrub: Scrubber) -> None:
         async def work() -> None:
             while self._queue:
-                cell = self._queue.popleft()
-                self._close(cell, await self._ask(cell, provider, scrub))
+                turn, cell = self._queue.popleft()
+                self._close(turn, cell, await self._ask(turn, cell, provider, scrub))
 
         try:
             async with asyncio.TaskGroup() as workers:
@@ -93,41 +105,39 @@ class Lane:
     def drain(self) -> None:
         """For a lane that was stopped before its first call."""
         while self._queue:
-            self._close(self._queue.popleft(), None)
+            self._close(*self._queue.popleft(), None)
 
-    async def _ask(self, cell: Cell, provider: Provider, scrub: Scrubber) -> Run | None:
+    async def _ask(self, turn: Turn, cell: Cell, provider: Provider, scrub: Scrubber) -> Run | None:
         """The cell's last attempt, if it got one."""
         budget, ledger = self._shared.budget, self._shared.ledger
         run = None
-        while (
-            cell.attempts_left
-            and self._may_call()
-            and await budget.reserve(cell.repeat, self._high)
-        ):
-            await self._wait_for_turn()
+        for attempt in range(ATTEMPTS_AT_A_TIME):
+            if attempt and self.platform.provider != "simulated":
+                await asyncio.sleep(BACKOFF_SECONDS * 3 ** (attempt - 1) * random.uniform(1, 1.5))
+            if not (self._may_call() and await budget.reserve(turn, self._high)):
+                break
+            await self._keep_pace()
             if not self._may_call():
                 budget.settle(self._high, 0)
                 break
             call = self._call(cell)
-            self.tally.retries += run is not None
             ledger.begin(call.run(outcome="error", error_code="interrupted", cost_usd=self._high))
             run, failure = await call.make(provider, self._tariff, scrub, self._shared.clock)
             ledger.finish(run)
             budget.settle(self._high, run.cost_usd or 0)
             self.tally.spent_usd += run.cost_usd or 0
+            self.tally.retries += attempt > 0
             cell.rows.append({"id": run.id, "outcome": run.outcome})
-            cell.attempts_left -= 1
-            if not failure or not self._should_retry(failure, run):
+            cell.count_failure(run.error_code)
+            self._failures_in_a_row = self._failures_in_a_row + 1 if failure else 0
+            if not (failure and self._should_retry(failure, run) and cell.owed):
                 break
-            if cell.attempts_left and self.platform.provider != "simulated":
-                growth = 3 ** (MAX_ATTEMPTS - 1 - cell.attempts_left)
-                await asyncio.sleep(BACKOFF_SECONDS * growth * random.uniform(1, 1.5))
         return run
 
     def _may_call(self) -> bool:
         return not self._skip_code and not self._shared.stopping.is_set()
 
-    async def _wait_for_turn(self) -> None:
+    async def _keep_pace(self) -> None:
         now = asyncio.get_running_loop().time
         while self._may_call():
             if (pause := self._not_before - now()) > 0:
@@ -142,24 +152,22 @@ class Lane:
         action, wait = ERRORS[failure.code].action, failure.retry_after or 0
         if action == "stop platform":
             self.skip_all("platform_stopped", self._explain(run))
+        elif self._failures_in_a_row > max(FAILURES_IN_A_ROW, 2 * self.platform.concurrency):
+            self.skip_all("platform_stopped", f"Every call is failing. {self._explain(run)}")
         elif wait > LONGEST_WAIT_SECONDS:
             self.skip_all("platform_stopped", f"It asks to wait {wait:.0f} s. Collect again then.")
         else:  # Retry-After speaks for the account, so the whole lane waits
             self._not_before = max(self._not_before, asyncio.get_running_loop().time() + wait)
         return action == "retry"
 
-    def _close(self, cell: Cell, run: Run | None) -> None:
-        self._shared.budget.dequeue(cell.repeat, self._high)
+    def _close(self, turn: Turn, cell: Cell, run: Run | None) -> None:
+        self._shared.budget.dequeue(turn, self._high)
         if run is None and self._shared.stopping.is_set():
             return  # still owed, and the next collection asks it
         if run is None:
             self._skip(cell)
-        else:
-            self._failures_in_a_row = self._failures_in_a_row + 1 if run.outcome == "error" else 0
-            if self._failures_in_a_row >= FAILURES_IN_A_ROW:
-                self.skip_all("platform_stopped", f"Every call is failing. {self._explain(run)}")
-            elif run.outcome == "error":
-                self.tally.last_error = self._explain(run)
+        elif run.outcome == "error":
+            self.tally.last_error = self._explain(run)
         self.tally.outcomes[run.outcome if run else "skipped"] += 1
         self._shared.on_progress(self.tally)
 
@@ -176,6 +184,5 @@ class Lane:
         return Call(cell, self.platform, self._shared.ledger.week, self._shared.clock())
 
     def _explain(self, run: Run) -> str:
-        keys = " and ".join(" or ".join(names) for names in key_variables(self.platform))
-        meaning = ERRORS[str(run.error_code)].meaning.format(keys=keys or "api_key_env")
+        meaning = advice(str(run.error_code), self.platform)
         return f"{meaning} ({run.error_detail})" if run.error_detail else meaning

@@ -35,7 +35,7 @@ class Ledger:
                 WHERE json_extract(if_interrupted, '$.week') = :week)""",
             {"week": self.week},
         ).fetchone()
-        return float(total)
+        return round(float(total), 6)
 
     def begin(self, if_interrupted: Run) -> None:
         """Before a call, commit the run that will stand for it should this process die."""

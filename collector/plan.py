@@ -17,8 +17,8 @@ from evidence.runs import FINISHED
 from evidence.settings import Platform
 from evidence.workspace import Workspace
 
-MAX_ATTEMPTS = 3
-"""For one cell in one week, however often the collector is started."""
+WEEKLY_ATTEMPTS = 6
+"""For one cell, however often the collector is started. One that may be billed counts twice."""
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Cell:
     repeat: int
     rows: list[dict[str, Any]]
     """Its runs so far, oldest first."""
-    attempts_left: int = MAX_ATTEMPTS
+    attempts_left: int = WEEKLY_ATTEMPTS
     finished: bool = False
 
     @property
@@ -42,6 +42,14 @@ class Cell:
     @property
     def owed(self) -> bool:
         return not self.finished and self.attempts_left > 0
+
+    def count_failure(self, code: str | None) -> None:
+        handling = ERRORS.get(code or "")
+        # A bad key or a restart says nothing about this prompt, so it uses up no attempt.
+        if not handling or handling.action == "stop platform" or code == "interrupted":
+            return
+        paid_for = handling.action == "give up" and handling.billed
+        self.attempts_left -= WEEKLY_ATTEMPTS if paid_for else 1 + handling.billed
 
 
 @dataclass(frozen=True)
@@ -102,9 +110,4 @@ def _take_stock(cell: Cell, platform: Platform) -> None:
         if any(row[name] != getattr(platform, name) for name in ("surface", "search", "locale")):
             continue
         cell.finished |= row["outcome"] in FINISHED
-        handling = ERRORS.get(row["error_code"])
-        # A bad key or a restart says nothing about this prompt, so it uses up no attempt.
-        if not handling or handling.action == "stop platform" or row["error_code"] == "interrupted":
-            continue
-        paid_for = handling.action == "give up" and handling.billed
-        cell.attempts_left -= MAX_ATTEMPTS if paid_for else 1
+        cell.count_failure(row["error_code"])

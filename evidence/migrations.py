@@ -91,7 +91,7 @@ def account_for_collection(db: Database) -> None:
         CREATE TABLE cycles (
             started_at TEXT NOT NULL,
             finished_at TEXT NOT NULL,
-            snapshot TEXT,
+            follow_up INTEGER NOT NULL,
             alerts TEXT NOT NULL
         );
     """)

@@ -137,9 +137,9 @@ class Store:
             )
 
     def record_cycle(
-        self, started: datetime, finished: datetime, snapshot: str | None, alerts: list[str]
+        self, started: datetime, finished: datetime, follow_up: bool, alerts: list[str]
     ) -> None:
-        row = [stamp(started), stamp(finished), snapshot, json.dumps(alerts)]
+        row = [stamp(started), stamp(finished), follow_up, json.dumps(alerts)]
         self.db.execute("INSERT INTO cycles VALUES (?, ?, ?, ?)", row)
 
     def last_cycle(self) -> dict[str, Any] | None:

@@ -33,7 +33,7 @@ class Workspace:
 
 def load_workspace(root: Path) -> Workspace:
     """Raises `Problems` with every mistake in the workspace's files."""
-    raw = _read_settings(root)
+    raw = read_settings(root)
     problems: list[Problem] = []
     try:
         settings = Settings.model_validate(raw)
@@ -85,7 +85,8 @@ def settings_path(root: Path) -> Path:
     return path
 
 
-def _read_settings(root: Path) -> dict[str, Any]:
+def read_settings(root: Path) -> dict[str, Any]:
+    """Parsed, but not validated."""
     try:
         return tomllib.loads("".join(read_lines(settings_path(root))))
     except tomllib.TOMLDecodeError as error:

@@ -97,6 +97,15 @@ def test_short_money_asks_every_prompt_once_on_every_platform_before_any_twice(s
     assert space.collect(code=1) == runs
 
 
+def test_short_money_does_not_go_to_the_fastest_platform(space, server):
+    connect(space, server, prompts=10, budget=8)
+    slow = f'base_url = "{server.url}/slow"\nconcurrency = 1\nrepeats = 1\n{DOLLAR}'
+    space.add_platform("birch", "openai-compatible", slow)
+    server.respond = lambda request: time.sleep(0.05 * ("slow" in request.path)) or chat()
+    answered = Counter(run["platform"] for run in space.collect() if run["answer"])
+    assert answered == {"aster": 4, "birch": 4}
+
+
 def test_an_overshoot_is_limited_to_calls_in_flight_and_reported(space, server):
     connect(space, server, "concurrency = 1", prompts=3, budget=2)
     server.script(chat(tokens=250))
@@ -130,18 +139,18 @@ def test_a_failing_platform_is_capped_and_never_makes_a_working_one_repeat(space
         "birch", "openai-compatible", f'base_url = "{server.url}/b"\nrepeats = 1\n{DOLLAR}'
     )
     server.respond = lambda request: Response({}, 500) if request.path.startswith("/b") else chat()
-    for _ in range(12):
-        runs = space.collect()
-    assert endings(runs) == {"answered": 2, "server_error": 6}
-    assert len(server.requests) == 8
+    for tick in range(12):
+        runs = space.collect(code=int(tick == 1))  # the second has only Birch's last attempts
+    assert endings(runs) == {"answered": 2, "server_error": 12}
+    assert len(server.requests) == 14
 
 
 def test_an_outage_stops_the_platform_before_it_uses_up_the_week(space, server):
     connect(space, server, "concurrency = 1", prompts=20)
     server.script(Response({}, 503))
-    assert endings(space.collect(code=1)) == {"server_error": 24, "platform_stopped": 12}
+    assert endings(space.collect(code=1)) == {"server_error": 9, "platform_stopped": 17}
     server.script(chat())
-    assert endings(space.collect())["answered"] == 12
+    assert endings(space.collect())["answered"] == 20
 
 
 def test_a_bad_key_stops_its_platform_alone_and_is_stored_and_printed_nowhere(space, server):
@@ -180,7 +189,15 @@ def test_cut_off_and_empty_replies_are_excluded_and_never_paid_for_twice(space, 
     assert space.query(named) == [("Quorva", 1, 2)]
 
 
-@pytest.mark.parametrize("body", [b"\xff\xfe garbage", [], chat() | {"model": {}, "usage": {"prompt_tokens": "many"}}, chat(tokens=-5)])
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"\xff\xfe garbage",
+        [],
+        chat() | {"model": {}, "usage": {"prompt_tokens": "many"}},
+        chat(tokens=-5),
+    ],
+)
 def test_garbage_is_a_recorded_error_charged_as_spent(space, server, body):
     connect(space, server)
     server.script(body, chat("Quorva \ud83d"))

@@ -70,8 +70,24 @@ def test_a_cycle_waits_out_a_held_lock_and_a_broken_file(simulated, server, monk
     assert timeline.tick("2026-08-03T06:15Z") == 1
 
 
+def test_an_outage_gets_one_follow_up_and_no_more(space, server):
+    connect(space, server)
+    server.script(Response({}, 503, {"retry-after": "3600"}))
+    timeline = Timeline(space)
+    times = ["06:00", "11:59", "12:00", "23:00"]
+    assert [timeline.tick(f"2026-08-03T{at}Z") for at in times] == [1, 1, 2, 2]
+    assert len(server.requests) == 2
+
+
+def test_a_workspace_that_does_not_load_reaches_the_webhook(space, server):
+    space.configure(f'[schedule]\nwebhook = "{server.url}"')
+    space.replace("answerboard.toml", 'roster = "v1"', 'roster = "v9"')
+    space("run", code=1)
+    assert "v9.csv" in server.requests[0].json["text"]
+
+
 def test_run_deploys_after_a_promotion_without_the_providers_keys(space, server):
-    connect(space, server, 'api_key_env = "OPENAI_API_KEY"', prompts=10)
+    connect(space, server, prompts=10)
     space.configure("[schedule]\ndeploy = 'cp public/index.html sent && env > seen'")
     space("run")
     assert space.read("sent") == space.page()

@@ -119,12 +119,12 @@ def collect(root: Path, as_json: bool) -> None:
 @click.pass_obj
 def run(root: Path, as_json: bool) -> None:
     """Run one whole cycle: collect, publish, then deploy."""
+    from answerboard.alerts import load_or_alert
     from answerboard.cycle import run_cycle
     from evidence.clock import now
     from evidence.store import Store
-    from evidence.workspace import load_workspace
 
-    workspace = load_workspace(root)
+    workspace = load_or_alert(root)
     with Store.open(root, write=True) as store, _stop_on_signal() as stopping:
         cycle = run_cycle(workspace, store, now, ProgressLines(), stopping)
     if as_json:
@@ -236,7 +236,7 @@ def _print_collection(collection: "Collection") -> None:
     )
     click.echo(f"\n{_spending(collection.week, collection.week_spent_usd, collection.budget_usd)}")
     for tally in collection.platforms:
-        if said := tally.problem or tally.last_error:
+        if said := tally.explanation:
             progress(f"{tally.platform}{' was stopped' * tally.stopped}: {printable(said)}")
     if collection.interrupted:
         progress("Stopped on request. The next collection makes the calls that are still owed.")
@@ -255,4 +255,5 @@ def _spending(week: str, spent: float, budget: float) -> str:
 def _usd(amount: float | None) -> str | None:
     if amount is None:
         return None
+    amount = round(amount, 6)
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"

@@ -35,7 +35,9 @@ ERRORS = {
     "timeout": Handling("retry", True, "No reply came in time. Raise timeout_seconds."),
     "bad_reply": Handling("retry", True, "The reply could not be read. Check base_url."),
     "interrupted": Handling("retry", True, "The collector was stopped during the call."),
-    "truncated": Handling("give up", True, "The reply was cut short. Raise max_output_tokens."),
+    "truncated": Handling(
+        "give up", True, "The reply was cut short. Raise max_output_tokens for next week."
+    ),
     "empty": Handling("give up", True, "The reply had no text."),
 }
 
