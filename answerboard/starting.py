@@ -1,10 +1,28 @@
 """`init`: the files of a new workspace."""
 
-from importlib.resources import files
+from collections.abc import Sequence
 from pathlib import Path
 
 from evidence.problems import AnswerboardError
 from evidence.workspace import SETTINGS_FILE
+
+STARTERS = {
+    "crm": "CRM software",
+    "project-management": "Project management software",
+    "help-desk": "Help desk software",
+    "email-marketing": "Email marketing software",
+    "ai-coding-assistants": "AI coding assistants",
+    "applicant-tracking": "Applicant tracking systems",
+    "business-intelligence": "Business intelligence tools",
+    "ecommerce-platforms": "E-commerce platforms",
+    "form-builders": "Form and survey builders",
+    "note-taking": "Note-taking apps",
+    "seo-tools": "SEO tools",
+    "website-builders": "Website builders",
+}
+
+# Not importlib.resources, which would merge in a workspace's own folders of the same names.
+_SHIPPED = Path(__file__).parents[1]
 
 _SETTINGS = """\
 [site]
@@ -59,10 +77,16 @@ provider = "serpapi"
 model = "ai-mode"
 repeats = 1
 
-[categories.team-chat]
-name = "Team chat"
+# These rosters and prompt packs are model-written starting points: check them before publishing.
+# Each active category adds to the weekly cost.
+"""
+
+_CATEGORY = """
+[categories.{key}]
+name = "{name}"
 roster = "v1"
 prompts = "v1"
+active = {active}
 """
 
 _GITIGNORE = """\
@@ -75,17 +99,24 @@ _GITIGNORE = """\
 """
 
 
-def start_workspace(root: Path) -> list[Path]:
+def settings_text(active: Sequence[str]) -> str:
+    """Lists every starter, the active ones first."""
+    return _SETTINGS + "".join(
+        _CATEGORY.format(key=key, name=STARTERS[key], active=str(key in active).lower())
+        for key in dict.fromkeys([*active, *STARTERS])
+    )
+
+
+def start_workspace(root: Path, active: Sequence[str]) -> list[Path]:
     """Returns the files written. One that is already there is left as it is."""
     if (root / SETTINGS_FILE).exists():
         raise AnswerboardError(
             f"{root / SETTINGS_FILE} already exists. Edit it, or name another folder."
         )
-    example = files("answerboard") / "demo_workspace"
-    contents = {SETTINGS_FILE: _SETTINGS, ".gitignore": _GITIGNORE} | {
-        name: (example / name).read_text(encoding="utf-8")
-        for name in ("rosters/team-chat/v1.csv", "prompt_packs/team-chat/v1.csv")
-    }
+    tables = [f"{kind}/{key}/v1.csv" for kind in ("rosters", "prompt_packs") for key in STARTERS]
+    contents = {name: (_SHIPPED / name).read_text(encoding="utf-8") for name in tables}
+    # The settings go last, so that an interrupted start can be run again.
+    contents |= {".gitignore": _GITIGNORE, SETTINGS_FILE: settings_text(active)}
     missing = {root / name: text for name, text in contents.items() if not (root / name).exists()}
     for path, text in missing.items():
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -16,13 +16,31 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("folder", metavar="[DIR]", type=_FOLDER, default=".")
+@click.option(
+    "--category",
+    "categories",
+    metavar="KEY",
+    multiple=True,
+    default=["crm"],
+    show_default=True,
+    help="A starter category to activate. Repeat it for more.",
+)
 @click.pass_obj
-def init(root: Path, folder: Path) -> None:
-    """Start a workspace, with an example category to edit."""
-    from answerboard.starting import start_workspace
+def init(root: Path, folder: Path, categories: tuple[str, ...]) -> None:
+    """Start a workspace, with twelve starter categories to edit."""
+    from answerboard.starting import STARTERS, start_workspace
 
-    for path in start_workspace(root / folder):
+    for key in categories:
+        if key not in STARTERS:
+            raise click.BadParameter(
+                f'"{key}" is not one of {", ".join(STARTERS)}.', param_hint="--category"
+            )
+    for path in start_workspace(root / folder, categories):
         click.echo(f"Wrote {path}")
+    click.echo(f"\nActive: {', '.join(dict.fromkeys(categories))}")
+    if others := [key for key in STARTERS if key not in categories]:
+        click.echo(f"Off until you set `active = true`: {', '.join(others)}")
+    click.echo("The starters are model-written starting points: check them before publishing.")
     click.echo("Edit these files, then run `answerboard check`.")
 
 
