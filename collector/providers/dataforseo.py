@@ -1,0 +1,152 @@
+"""Google's AI Overview and AI Mode, through DataForSEO's live endpoints."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import httpx
+
+from collector.providers import countries
+from collector.providers import google_pages as pages
+from collector.providers.failures import Failure, http_failure, receive
+from collector.providers.google_pages import Json
+from collector.providers.interface import Provider, Question, Reply
+from evidence.runs import Source, Usage
+from evidence.settings import Platform
+
+ORIGIN = "https://api.dataforseo.com"
+MAX_KEYWORD = 700
+
+_OK, _NO_RESULTS = 20000, 40102
+_ERRORS = {
+    40100: "bad_key",
+    40101: "search_failed",
+    40103: "search_failed",
+    40104: "bad_key",
+    40106: "search_failed",
+    40200: "no_credit",
+    40202: "rate_limited",
+    40203: "no_credit",
+    40209: "rate_limited",
+    40210: "no_credit",
+}
+
+_AD, _VIDEO = "ai_overview_paid", "ai_overview_video_element"
+_ADDRESS = r"\(((?:[^()]|\([^()]*\))*)\)"
+_FOOTNOTE = re.compile(rf"\[\[\d+\]\]{_ADDRESS}")
+_FOOTNOTES_AND_IMAGES = re.compile(rf"(?:{_FOOTNOTE.pattern}|!\[[^\]]*\]{_ADDRESS})+")
+_SOURCE_LIST = re.compile(
+    r"^(?:#+ |\*\*)?(?:References|Sources)[:*]*\n(?:\s*(?:[-*]|\d+\.|\[\d+\]) \[.*)+\s*\Z", re.M
+)
+
+
+def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
+    login, password = secrets
+    return DataForSeo(platform, login, password)
+
+
+class DataForSeo:
+    def __init__(self, platform: Platform, login: str, password: str) -> None:
+        self._platform = platform
+        self._client = httpx.AsyncClient(
+            base_url=platform.base_url or ORIGIN,
+            auth=(login, password),
+            timeout=platform.timeout_seconds,
+        )
+
+    async def ask(self, question: Question, reply: Reply) -> None:
+        engine = "ai_mode" if self._platform.model == "ai-mode" else "organic"
+        task: Json = {
+            "keyword": _keyword(question.prompt.text),
+            "location_code": _location(self._platform.country or "US"),
+            "language_code": self._platform.language,
+            "device": "desktop",
+        }
+        if engine == "organic":
+            # Without the first, only overviews that Google had cached come back.
+            task |= {"load_async_ai_overview": True, "resolve_goto_urls": True}
+        response = await self._client.post(f"/v3/serp/google/{engine}/live/advanced", json=[task])
+        items = _items(response, reply)
+        reply.searched = True
+        if overview := next((item for item in items if item["type"] == "ai_overview"), None):
+            _read(overview, reply)
+        else:
+            reply.outcome = "not_shown"
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+def _keyword(prompt: str) -> str:
+    if len(prompt) > MAX_KEYWORD:
+        raise Failure("bad_request", f"DataForSEO takes at most {MAX_KEYWORD} characters.")
+    return prompt.replace("%", "%25").replace("+", "%2B")
+
+
+def _location(country: str) -> int:
+    """Google numbers a country as 2000 plus its ISO number."""
+    if country not in countries.NUMBERS:
+        raise Failure("bad_request", f'country "{country}" is not an ISO 3166 code, such as "GB".')
+    return 2000 + countries.NUMBERS[country]
+
+
+def _items(response: httpx.Response, reply: Reply) -> list[Json]:
+    """What was on Google's page. Most errors come as HTTP 200, on the body or on its task."""
+    body = receive(response, reply)
+    task = (body.get("tasks") or [body])[0]
+    verdict = task if body.get("status_code") == _OK else body
+    status = verdict.get("status_code")
+    detail = f"{status}: {verdict.get('status_message')}" if status else ""
+    reply.charged_usd = task.get("cost")
+    if reply.charged_usd or status in (_OK, _NO_RESULTS):
+        reply.usage = Usage(searches=1)
+    if not response.is_success:
+        raise http_failure(response, detail, _ERRORS.get(status))
+    if not status:
+        raise Failure("bad_reply", "The body has no status_code.")
+    if status == _NO_RESULTS:
+        return []
+    if status != _OK:
+        otherwise = "server_error" if status >= 50000 else "bad_request"
+        raise Failure(_ERRORS.get(status, otherwise), detail)
+    if not task.get("result"):
+        raise Failure("search_failed", "The task has no result.")
+    return task["result"][0]["items"] or []
+
+
+def _read(overview: Json, reply: Reply) -> None:
+    every_part = overview.get("items") or []
+    parts = [part for part in every_part if part.get("type") not in (_AD, _VIDEO)]
+    # The whole's Markdown may quote an ad or a video's title, so it serves only without them.
+    whole = overview.get("markdown") if parts == every_part else None
+    text = whole or pages.paragraphs(map(_markdown, parts))
+    if not text:
+        raise Failure("search_failed", "The answer did not load.")
+    prose = pages.without(_FOOTNOTES_AND_IMAGES, text)
+    reply.answer = pages.without_interface(_SOURCE_LIST.sub("", prose))
+
+    cited = _sources(pages.gather(parts, "references"))
+    cited += map(pages.source, _FOOTNOTE.findall(text))
+    cited += filter(pages.leaves_google, _sources(pages.gather(parts, "links")))
+    videos = [part for part in every_part if part.get("type") == _VIDEO]
+    pages.record_sources(reply, cited, _sources([*(overview.get("references") or ()), *videos]))
+
+
+def _markdown(part: Json) -> str:
+    title, text = part.get("title"), part.get("markdown") or part.get("text") or ""
+    if not text and (table := part.get("table")):
+        rows = [table.get("table_header"), *(table.get("table_content") or ())]
+        text = pages.table([row for row in rows if row])
+    if not text:
+        products = (item.get("title") for item in part.get("items") or ())
+        text = "\n".join(f"- {product}" for product in products if product)
+    repeated = title and text.partition("\n")[0].strip("#* ") == title
+    components = map(_markdown, part.get("components") or ())
+    return pages.paragraphs(["" if repeated else pages.heading(title), text, *components])
+
+
+def _sources(links: Iterable[Json]) -> list[Source]:
+    return [
+        pages.source(link["url"], link.get("title"), [link.get("domain"), link.get("source")])
+        for link in links
+        if link.get("url")
+    ]

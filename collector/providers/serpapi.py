@@ -1,0 +1,157 @@
+"""Google's AI Overview and AI Mode, through SerpApi."""
+
+import logging
+import re
+from collections.abc import Sequence
+from textwrap import indent
+from urllib.parse import parse_qs
+
+import httpx
+
+from collector.providers import google_pages as pages
+from collector.providers.failures import Failure, http_failure, receive
+from collector.providers.google_pages import Json
+from collector.providers.interface import Provider, Question, Reply
+from evidence.runs import Source, Usage
+from evidence.settings import Platform
+
+ORIGIN = "https://serpapi.com"
+
+_KEY_IN_URL = re.compile(r"(?<=[?&]api_key=)[^&\s]+")
+
+
+def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
+    logging.getLogger("httpx").addFilter(_hide_key)
+    return SerpApi(platform, secrets[0])
+
+
+class SerpApi:
+    def __init__(self, platform: Platform, key: str) -> None:
+        self._platform = platform
+        self._key = key
+        self._client = httpx.AsyncClient(
+            base_url=platform.base_url or ORIGIN, timeout=platform.timeout_seconds
+        )
+
+    async def ask(self, question: Question, reply: Reply) -> None:
+        query = {"q": question.prompt.text, "hl": self._platform.language, "device": "desktop"}
+        if self._platform.country:
+            query["gl"] = self._platform.country.lower()
+        fetch = self._ai_mode if self._platform.model == "ai-mode" else self._overview
+        answer = await fetch(query, reply)
+        reply.searched = True
+        if answer is None:
+            reply.outcome = "not_shown"
+        elif answer.get("text_blocks"):
+            _read(answer, reply)
+        else:
+            raise Failure("search_failed", answer.get("error") or "The answer did not load.")
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _ai_mode(self, query: dict[str, str], reply: Reply) -> Json | None:
+        page = await self._search("google_ai_mode", query, reply)
+        return None if _has_no_results(page) else page
+
+    async def _overview(self, query: dict[str, str], reply: Reply) -> Json | None:
+        page = await self._search("google", query, reply)
+        overview: Json | None = page.get("ai_overview")
+        if overview is None:
+            return page if page.get("error") and not _has_no_results(page) else None
+        if overview.get("text_blocks") or not overview.get("page_token"):
+            return overview
+        # Google has one to show, so from here an empty page is a failure.
+        token = {"page_token": overview["page_token"]}
+        page = await self._search("google_ai_overview", token, reply)
+        return page.get("ai_overview") or page
+
+    async def _search(self, engine: str, query: dict[str, str], reply: Reply) -> Json:
+        # Without no_cache, repeats within the hour would be one answer counted twice.
+        params = {"engine": engine, **query, "no_cache": "true", "api_key": self._key}
+        response = await self._client.get("/search.json", params=params)
+        page: Json = receive(response, reply)
+        error = str(page.get("error") or "")
+        if not response.is_success:
+            # Only the words tell a spent plan from the hourly limit.
+            spent = "out of searches" in error.lower()
+            raise http_failure(response, error, "no_credit" if spent else None)
+        status = page.get("search_metadata", {}).get("status")
+        if status != "Success":
+            code = "search_failed" if status or error else "bad_reply"
+            raise Failure(code, error or f"The search's status is {status}.")
+        reply.usage = (reply.usage or Usage()) + Usage(searches=1)
+        return page
+
+
+def _hide_key(record: logging.LogRecord) -> bool:
+    """httpx logs every address, and SerpApi takes its key nowhere else."""
+    record.msg, record.args = _KEY_IN_URL.sub("[key]", record.getMessage()), ()
+    return True
+
+
+def _has_no_results(page: Json) -> bool:
+    return "returned any results" in str(page.get("error"))
+
+
+def _read(answer: Json, reply: Reply) -> None:
+    """From the blocks, since `reconstructed_markdown` splits names and quotes its sources."""
+    blocks = answer["text_blocks"]
+    reply.answer = _markdown(blocks)
+    references = [
+        (reference.get("index", position), _source(reference))
+        for position, reference in enumerate(answer.get("references") or ())
+        if reference.get("link")
+    ]
+    indexes = set(pages.gather(blocks, "reference_indexes"))
+    links = (_source(link) for link in pages.gather(blocks, "snippet_links") if link.get("link"))
+    cited = [source for index, source in references if index in indexes]
+    cited += filter(pages.leaves_google, links)
+    pages.record_sources(reply, cited, [source for _, source in references])
+
+
+def _source(reference: Json) -> Source:
+    icon = parse_qs((reference.get("source_icon") or "").partition("?")[2])
+    hints = [*icon.get("url", ()), reference.get("source")]
+    return pages.source(reference["link"], reference.get("title"), hints)
+
+
+def _markdown(blocks: Sequence[Json]) -> str:
+    return pages.paragraphs(map(_block, blocks))
+
+
+def _block(block: Json) -> str:
+    if block.get("type") == "top_stories":
+        return ""  # other people's headlines
+    if block.get("type") in ("heading", "expandable"):
+        return pages.paragraphs([pages.heading(_line(block)), _contents(block)])
+    return pages.paragraphs([_line(block), _contents(block)])
+
+
+def _line(block: Json) -> str:
+    product = block.get("shopping_result") or {}
+    title = pages.without_interface(block.get("title") or product.get("title") or "")
+    snippet = pages.without_interface(block.get("snippet") or "")
+    # A snippet may open with its own title, which must not be counted twice.
+    repeated = re.match(rf"{re.escape(title)}(?!\w)", snippet)
+    return snippet if repeated else f"{title} {snippet}".strip()
+
+
+def _contents(block: Json) -> str:
+    rows = block.get("table") or []
+    if features := block.get("comparison"):
+        rows = [["", *(block.get("product_labels") or ())]]
+        rows += [[row.get("feature"), *(row.get("values") or ())] for row in features]
+    return pages.paragraphs(
+        [
+            "\n".join(filter(None, map(_list_item, block.get("list") or ()))),
+            pages.without_interface(pages.table(rows)),
+            _markdown(block.get("text_blocks") or ()),
+        ]
+    )
+
+
+def _list_item(item: Json) -> str:
+    gap = "\n" if item.get("list") else "\n\n"
+    text = gap.join(filter(None, [_line(item), _contents(item)]))
+    return text and f"- {indent(text, '  ').lstrip()}"
