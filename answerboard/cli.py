@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from answerboard.commands import collecting, publishing, runs, setup
+from answerboard.commands import collecting, publishing, review, runs, setup
 from evidence.problems import AnswerboardError
 
 
@@ -46,3 +46,4 @@ for module in (setup, collecting, runs, publishing):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)
+main.add_command(review.review)  # by name: the loop would lift its subcommands to the top level

@@ -1,0 +1,1 @@
+"""What a person checks: the names a roster lacks, and how well answers are read."""

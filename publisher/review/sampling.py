@@ -1,0 +1,80 @@
+"""A blind sheet for a second scorer, and how far the filled-in sheet agrees with us."""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from evidence.problems import AnswerboardError
+from evidence.runs import Run, public_id
+from evidence.store import Store
+from evidence.tables import write_csv
+from evidence.workspace import Workspace
+from publisher.review.comparing import Disagreement, compare
+from publisher.review.labels import read_labels
+from scorer.agreement import Pair, Share, kappa, overlap, share
+
+COLUMNS = ("id", "category", "prompt", "answer", "products", "picks")
+
+
+@dataclass(frozen=True)
+class Concord:
+    exact: Share
+    """The answers for which both sides give the same set of products."""
+    kappa: float | None
+    cells: int
+
+
+@dataclass(frozen=True)
+class Agreement:
+    answers: int
+    skipped: int
+    unfilled: int
+    mentions: Concord
+    picks: Concord | None
+    disagreements: list[Disagreement]
+
+
+def draw(workspace: Workspace, store: Store, seed: int, fraction: float) -> list[Run]:
+    """Each run's lot comes from its id, so the order of import cannot change the draw."""
+    rows = store.db.execute("SELECT id, category FROM runs WHERE outcome = 'answered'")
+    ids = [key for key, category in rows if category in workspace.rosters]
+    if not ids:
+        raise AnswerboardError("There are no answered runs to draw from. Collect or import some.")
+    ids.sort(key=lambda key: hashlib.sha256(f"{seed}/{key}".encode()).digest())
+    size = math.ceil(round(fraction * len(ids), 9))  # in floats, 0.07 × 100 is just over 7
+    return [run for key in ids[:size] if (run := store.run(key))]
+
+
+def write_sheet(file: IO[str], runs: Sequence[Run], kind: str) -> None:
+    # An imported id often names the platform, and [] would read back as "no products".
+    rows = [(public_id(run.id), run.category, run.prompt, run.answer, None, None) for run in runs]
+    if kind == "csv":
+        write_csv(file, COLUMNS, rows)
+    else:
+        file.writelines(json.dumps(dict(zip(COLUMNS, row, strict=True))) + "\n" for row in rows)
+
+
+def measure_agreement(workspace: Workspace, store: Store, path: Path) -> Agreement:
+    labels = read_labels(workspace, store, [path])
+    compared = compare(workspace, labels.matched)
+    picks = [(each.picks, len(each.roster.products)) for each in compared if each.picks]
+    return Agreement(
+        answers=len(compared),
+        skipped=labels.skipped,
+        unfilled=labels.unfilled,
+        mentions=_concord([(each.mentions, len(each.roster.products)) for each in compared]),
+        picks=_concord(picks) if picks else None,
+        disagreements=[found for each in compared for found in each.disagreements()],
+    )
+
+
+def _concord(answers: Sequence[tuple[Pair, int]]) -> Concord:
+    """Each answer comes with the size of its roster."""
+    pairs = [pair for pair, _ in answers]
+    cells = sum(size for _, size in answers)
+    exact = sum({*ours} == {*theirs} for ours, theirs in pairs)
+    return Concord(share(exact, len(pairs)), kappa(overlap(pairs), cells), cells)

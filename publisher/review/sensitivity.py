@@ -1,0 +1,72 @@
+"""How far each cohort's ranks depend on the way its answers were read."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from evidence.store import Store
+from evidence.times import Window
+from evidence.workspace import Workspace
+from publisher.review.labels import Label
+from scorer.agreement import Movement, crediting_doubts, movement, places
+from scorer.eligibility import Design, role_of
+from scorer.mentions import Matcher, positions
+from scorer.reading import Reading
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    category: str
+    platform: str
+    window_end: date
+    eligible_runs: int
+    labelled_runs: int
+    if_doubtful_counted: Movement
+    if_labels_used: Movement | None
+
+
+def sensitivities(
+    workspace: Workspace, store: Store, labels: Sequence[Label]
+) -> Iterator[Sensitivity]:
+    for category in workspace.rosters:
+        if own := [label for label in labels if label.run.category == category]:
+            yield from _cohorts(workspace, store, category, own)
+
+
+def _cohorts(
+    workspace: Workspace, store: Store, category: str, labels: Sequence[Label]
+) -> Iterator[Sensitivity]:
+    """Over the runs that a publication would rank on the day of the newest labelled answer."""
+    settings, pack = workspace.settings, workspace.packs[category]
+    products = workspace.rosters[category].products
+    matcher, slugs = Matcher(products), [product.slug for product in products]
+    roles = {
+        prompt.id: role_of(prompt, positions(Reading.of(prompt.text, matcher).mentions))
+        for prompt in pack.prompts
+    }
+    newest = max(label.run.answered_at for label in labels)
+    window = Window.ending(newest.date(), settings.method.window_days)
+    labelled = {label.run.id: places(label.products) for label in labels}
+    for key, platform in settings.platforms.items():
+        design = Design(platform, pack.version, roles, settings.site.base_url)
+        readings = {}
+        for run in store.cohort(category, key, window):
+            reading = Reading.of(run.answer, matcher)
+            if design.exclusion(run, reading.links) is None:
+                readings[run.id] = reading
+        if not readings:
+            continue
+        ours = {run: positions(reading.mentions) for run, reading in readings.items()}
+        runs = list(ours.values())
+        doubtful = [crediting_doubts(reading) for reading in readings.values()]
+        relabelled = [labelled.get(run, found) for run, found in ours.items()]
+        covered = len(ours.keys() & labelled.keys())
+        yield Sensitivity(
+            category,
+            key,
+            window.end,
+            len(runs),
+            covered,
+            movement(slugs, runs, doubtful),
+            movement(slugs, runs, relabelled) if covered else None,
+        )
