@@ -1,0 +1,54 @@
+"""Sentences that lean on an authority without linking to it."""
+
+import re
+
+from scorer.sentences import quote, sentence_around
+from scorer.visible import Visible
+
+_AUTHORITY = re.compile(
+    r"""\b(?:reviewers|reviews|experts|testers|analysts|researchers|critics|research|stud(?:y|ies)
+      |surveys?|benchmarks|tests|testing|reports?|sources)[ ](?:\w+ly[ ]|have[ ]|has[ ]|often[ ])?$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_REPORTING = re.compile(
+    r"""(?:shows?|showed|shown|found|finds?|says?|said|suggests?|agree|recommend|reports?|notes?
+      |rates?|ranks?|praise|indicates?)\b""",
+    re.VERBOSE,
+)
+_CREDIT = re.compile(
+    r"""according\s to\s (?!(?:your|my|our|their|its|how|what|the\s(?:size|number|type)|budget|size
+        |needs?|price)\b)
+      | (?:reported|tested|rated|ranked|recommended|reviewed|noted)\s by\s (?!you|me\b|\w+\s?:
+        |price|budget|use\b|category)
+      | based\s on\s (?:expert|independent|lab)\b""",
+    re.VERBOSE,
+)
+_REFERENCE = re.compile(r"\[\^?\d{1,3}(?:[,–-] ?\d{1,3})*\]|\[\^\w+\]|https?://|www\.|【|[¹²³⁴-⁹]")
+_TRAILING_GAP = re.compile(r"[ \r(]*")
+
+
+def unlinked_attributions(visible: Visible) -> list[str]:
+    text = visible.text
+    # Lower case of the same length, so that offsets hold.
+    lowered = text.encode("ascii", "replace").decode().lower()
+    cues = [found.start() for found in _CREDIT.finditer(lowered)]
+    cues += [
+        found.start()
+        for found in _REPORTING.finditer(lowered)
+        if _AUTHORITY.search(lowered, max(0, found.start() - 30), found.start())
+    ]
+    links = [link for link in visible.elements if link.url] if cues else []
+    sentences = []
+    end = 0
+    for cue in sorted(cues):
+        if cue < end:
+            continue
+        start, end = sentence_around(text, cue, cue + 1)
+        # Engines put the source just after the full stop.
+        gap = _TRAILING_GAP.match(text, end)
+        reach = gap.end() if gap else end
+        linked = any(link.start <= reach and link.end > start for link in links)
+        if not (linked or _REFERENCE.search(text, start, end) or _REFERENCE.match(text, reach)):
+            sentences.append(quote(text[start:end]))
+    return sentences

@@ -1,0 +1,43 @@
+"""Sentence boundaries in visible text."""
+
+import re
+
+REACH = 600
+"""How far to look each way, so that one endless line costs no more than a paragraph."""
+QUOTE_LENGTH = 300
+
+_BREAK = re.compile(
+    r"""[\n\t\r.!?。！？] (?: (?<=[\n\t。！？])
+    | (?<=\r) (?=[A-Z•✅❌🏆🥇]|\d+[.)]) (?<![a-z,;(]\r)  # a soft break used as a real line
+    | (?<=[.!?]) (?<!\bvs\.) (?<!\be\.g\.) (?<!\bi\.e\.) (?<!\b[DM]r\.) (?<!\bSt\.) (?<!\bU\.S\.)
+      (?<!\bapprox\.) ["”’)]? (?: (?=[ \r\xa0]+[^a-z\s]) | (?=\r)
+      | (?<=[a-z)]{2}\.)(?=[A-Z][a-z]+[ :-]) ) )  # some imports lost the space after a full stop
+    """,
+    re.VERBOSE,
+)
+
+
+def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """The span of the sentence, line or table cell that holds text[start:end]."""
+    first = max(0, start - REACH)
+    first = max(first, text.rfind("\n", first, start) + 1)
+    last = min(len(text), end + REACH)
+    # Most sentences start close by, which spares reading a long paragraph from its top.
+    near = _BREAK.search(text, start - 150, start) if start - 150 > first else None
+    for found in _BREAK.finditer(text, near.start() if near else first, last):
+        if found.end() <= start:
+            first = found.end()
+        elif found.end() >= end:
+            last = found.end()
+            break
+    while first < start and text[first].isspace():
+        first += 1
+    while last > end and text[last - 1].isspace():
+        last -= 1
+    return first, last
+
+
+def quote(text: str) -> str:
+    """The text on one line, short enough to show as evidence."""
+    line = " ".join(text.split())
+    return line if len(line) <= QUOTE_LENGTH else line[: QUOTE_LENGTH - 1].rstrip() + "…"
