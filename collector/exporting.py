@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import IO, Any
 
-from evidence.runs import STRUCTURED_FIELDS, Run
+from evidence.runs import STRUCTURED_FIELDS, Run, Source
 from evidence.store import Store
 from evidence.tables import write_csv
-from scorer.citations import locate
+from scorer.citations import locate_source
 
 COLUMNS = [name for name, field in Run.model_fields.items() if not field.exclude]
 
@@ -32,5 +32,5 @@ def _rows(store: Store) -> Iterator[dict[str, Any]]:
     for run in store.runs():
         row = run.model_dump(mode="json")
         for source in (*row["citations"], *row["retrieved"]):
-            source["domain"] = locate(source["url"]).domain
+            source["domain"] = locate_source(Source(**source)).domain
         yield row

@@ -155,7 +155,7 @@ def _given_fields(row: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(
                 f'unknown field "{key}". Rename it "{meant}", or to something unlike it.'
             )
-    for key in ("outcome", "surface"):
+    for key in ("outcome", "surface", "refusal"):
         if isinstance(given.get(key), str):
             given[key] = re.sub(r"[\s-]+", "_", given[key].lower())
     # Only a run that says it has no answer may leave the key out.

@@ -95,3 +95,16 @@ def account_for_collection(db: Database) -> None:
             alerts TEXT NOT NULL
         );
     """)
+
+
+@migrations()
+def keep_refusal_codes_and_rejected_names(db: Database) -> None:
+    db.executescript("""
+        ALTER TABLE runs ADD COLUMN refusal TEXT;
+        CREATE TABLE rejected_names (
+            category TEXT NOT NULL,
+            folded TEXT NOT NULL,
+            name TEXT NOT NULL,
+            PRIMARY KEY (category, folded)
+        );
+    """)

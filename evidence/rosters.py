@@ -11,6 +11,8 @@ from evidence.problems import Problem, Problems
 from evidence.slugs import check_slug, slugify
 from evidence.versions import Version, read_entries
 
+FACT = "fact_"
+
 
 def _one_line(text: Any) -> Any:
     return " ".join(text.split()) if isinstance(text, str) else text
@@ -35,6 +37,14 @@ class Product(BaseModel):
     state: Annotated[Literal["active", "discontinued", "recalled"], BeforeValidator(str.lower)] = (
         Field("active", description="active, discontinued or recalled.")
     )
+    company: Name | None = Field(None, description="The company behind the brand.")
+    family: Name | None = Field(None, description="The product line that it belongs to.")
+    sku: Name | None = Field(None, description="Its exact model number.")
+    variant: Name | None = Field(None, description="Its edition or variant.")
+    successor: Name | None = Field(None, description="The rostered product that replaced it.")
+    not_phrases: Names = Field((), alias="not", description="Phrases that must not count for it.")
+    everyday: bool | None = Field(None, description="Whether its names are ordinary words.")
+    facts: dict[str, str] = Field({}, description="Vendor facts, from columns named fact_...")
 
     @property
     def folded_names(self) -> set[str]:
@@ -46,8 +56,13 @@ class Product(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _slug_from_name(cls, cells: dict[str, Any]) -> dict[str, Any]:
-        return {"slug": slugify(cells.get("name", ""))} | cells
+    def _derive_slug_and_facts(cls, cells: dict[str, Any]) -> dict[str, Any]:
+        facts = {
+            column.removeprefix(FACT).replace("_", " "): cell
+            for column, cell in cells.items()
+            if column.startswith(FACT)
+        }
+        return {"slug": slugify(cells.get("name", ""))} | cells | {"facts": facts}
 
     @field_validator("domain")
     @classmethod
@@ -101,8 +116,15 @@ def _clashes(path: Path, products: list[tuple[int, Product]]) -> list[Problem]:
     names: dict[str, int] = {}
     slugs: dict[str, int] = {}
     claims: dict[str, tuple[int, str]] = {}
+    known = {fold(name) for _, product in products for name in (product.name, product.slug)}
     for line, product in products:
-        messages = []
+        messages = [
+            f'"{phrase}" is both a name of {product.name} and in its "not" column. Remove one.'
+            for phrase in product.not_phrases
+            if fold(phrase) in product.folded_names
+        ]
+        if product.successor and fold(product.successor) not in known:
+            messages.append(f'its successor "{product.successor}" is not in the roster. Add it.')
         if (first := names.setdefault(fold(product.name), line)) != line:
             messages.append(f'"{product.name}" is already on line {first}. Merge the two rows.')
         elif (first := slugs.setdefault(product.slug, line)) != line:

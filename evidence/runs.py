@@ -19,6 +19,7 @@ from evidence.settings import Surface
 from evidence.times import parse_moment, stamp
 
 Outcome = Literal["answered", "refused", "not_shown", "error", "skipped"]
+RefusalCode = Literal["policy", "question_back", "generic", "off_topic"]
 
 COUNTED: tuple[Outcome, ...] = ("answered", "refused")
 """Outcomes that belong in a denominator. The others are never a non-mention."""
@@ -103,6 +104,7 @@ class Run(BaseModel):
     answer: str = Field("", description="The reply's text, untouched.")
     outcome: Outcome = Field("answered", description="How the attempt ended.")
     error_code: str | None = Field(None, description="Why it failed or was skipped.")
+    refusal: RefusalCode | None = Field(None, description="How it declined, if that is known.")
     prompt: str = Field(description="The question as it was sent.")
     prompts_version: str = Field(description="The pack's version; the published one if omitted.")
     model: str | None = Field(None, description="The model label that came back.")

@@ -48,6 +48,8 @@ def _web_address(url: str) -> str:
 def _country(code: str) -> str:
     if not re.fullmatch("[A-Za-z]{2}", code):
         raise ValueError(f'"{code}" is not a country code. Use two letters, such as "US".')
+    if code.upper() == "UK":
+        raise ValueError('providers know the United Kingdom as "GB". Write that.')
     return code.upper()
 
 

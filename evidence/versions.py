@@ -66,7 +66,7 @@ def read_entries(
     path: Path, model: type[Entry], problems: list[Problem]
 ) -> list[tuple[int, Cells, Entry]]:
     """A table's valid rows as (line, cells, entry). The others go to `problems`."""
-    columns = model.model_fields
+    columns = {field.alias or name: field for name, field in model.model_fields.items()}
     required = [name for name, field in columns.items() if field.is_required()]
     entries = []
     unknown: dict[str, None] = {}

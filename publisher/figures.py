@@ -32,6 +32,21 @@ def compute_figures(index: Index) -> None:
         INSERT INTO models
         SELECT category, platform, model, count(*), date(min(answered_at)), date(max(answered_at))
         FROM runs WHERE eligible GROUP BY 1, 2, 3;
+        INSERT INTO sources SELECT
+            category, platform, domain, owner,
+            count(*), count(DISTINCT page), count(DISTINCT id), min(id)
+        FROM runs JOIN citations ON run_id = id WHERE eligible AND citations_complete
+        GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 7 DESC, 5 DESC, 3;
+        UPDATE cohorts SET
+            (unresolved, ambiguous_family) = (
+                SELECT count(*), count(*) FILTER (WHERE rule = 'ambiguous_family')
+                FROM runs JOIN unresolved ON run_id = id
+                WHERE eligible AND category = cohorts.category AND platform = cohorts.platform),
+            (attributions, incomplete_source_lists) = (
+                SELECT sum(runs.attributions), count(*) FILTER (WHERE NOT citations_complete)
+                FROM runs
+                WHERE eligible AND category = cohorts.category AND platform = cohorts.platform)
+        WHERE platform != 'overall';
     """)
 
 

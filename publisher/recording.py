@@ -1,26 +1,20 @@
-"""Copy a window's evidence into a snapshot. Only what is named here can become public."""
+"""Copy a window's evidence into a snapshot."""
 
-import hashlib
 import json
-import re
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from evidence.runs import COUNTED, Run, public_id
+from evidence.runs import COUNTED, Run
 from evidence.store import Store
 from evidence.times import Window, stamp
 from evidence.workspace import Workspace
 from publisher.database import Index
-from scorer.citations import locate
-from scorer.eligibility import Design, Role, role_of
+from publisher.run_rows import RunRows
+from scorer.eligibility import Design, role_of
 from scorer.mentions import Matcher, positions
 from scorer.reading import EXTRACTION_VERSION, Reading
 from scorer.score import METHODOLOGY_VERSION, SCORE_VERSION
-
-_PUBLIC_RUN_FIELDS = {
-    *("category", "platform", "prompt_id", "prompts_version", "model", "answered_at", "outcome"),
-    *("surface", "search", "locale", "searched"),
-}
 
 
 def record_inputs(
@@ -40,15 +34,25 @@ def record_inputs(
     providers: set[str] = {platform.provider for platform in settings.platforms.values()}
     for category, roster in workspace.rosters.items():
         matcher = Matcher(roster.products)
-        roles = _record_category(index, workspace, category, matcher)
-        names = {product.slug: product.name for product in roster.products}
+        pack = workspace.packs[category]
+        products = {product.slug: product for product in roster.products}
+        prompted = {p.id: [*positions(Reading.of(p.text, matcher).mentions)] for p in pack.prompts}
+        roles = {prompt.id: role_of(prompt, prompted[prompt.id]) for prompt in pack.prompts}
+        _record_category(index, workspace, category, prompted)
         for key, platform in settings.platforms.items():
-            version = workspace.packs[category].version
-            design = Design(platform, version, roles, settings.site.base_url)
+            design = Design(platform, pack.version, roles, settings.site.base_url)
+            rows = defaultdict(list)
             runs = store.cohort(category, key, window)
             for run, reading in _read_once(store, runs, matcher, roster.digest):
-                _record_run(index, run, reading, design.exclusion(run, reading.links), names)
+                if not run.locale.startswith("en"):
+                    reading = reading.without_english_rules()
+                exclusion = design.exclusion(run, reading.links)
+                named = prompted[run.prompt_id] if run.prompts_version == pack.version else []
+                for table, row in RunRows(run, reading, exclusion, products, named):
+                    rows[table].append(row)
                 providers.add(run.provider)
+            for table in rows:
+                index.insert(table, rows[table])
     snapshot = {
         "id": name,
         "window_start": str(window.start),
@@ -64,8 +68,8 @@ def record_inputs(
 
 
 def _record_category(
-    index: Index, workspace: Workspace, category: str, matcher: Matcher
-) -> dict[str, Role]:
+    index: Index, workspace: Workspace, category: str, prompted: dict[str, list[str]]
+) -> None:
     roster, pack = workspace.rosters[category], workspace.packs[category]
     versions = {
         "category": category,
@@ -79,31 +83,37 @@ def _record_category(
     index.insert(
         "products",
         (
-            product.model_dump(include={"brand", "domain", "state"})
+            product.model_dump(exclude={"name", "slug"})
             | {
                 "category": category,
                 "product_slug": product.slug,
                 "product": product.name,
                 "brand_slug": product.brand_slug,
-                "aliases": json.dumps(product.aliases, ensure_ascii=False),
+                "aliases": _json(product.aliases),
+                "not_phrases": _json(product.not_phrases),
+                "facts": _json(product.facts),
             }
             for product in roster.products
         ),
     )
-    roles = {}
-    for prompt in pack.prompts:
-        prompted = list(positions(Reading.of(prompt.text, matcher).mentions))
-        roles[prompt.id] = role_of(prompt, prompted)
-        row = {
-            "category": category,
-            "prompt_id": prompt.id,
-            "text": prompt.text,
-            "intent": prompt.intent,
-            "role": roles[prompt.id],
-            "prompted": json.dumps(prompted, ensure_ascii=False),
-        }
-        index.insert("prompts", [row])
-    return roles
+    index.insert(
+        "prompts",
+        (
+            {
+                "category": category,
+                "prompt_id": prompt.id,
+                "text": prompt.text,
+                "intent": prompt.intent,
+                "role": role_of(prompt, prompted[prompt.id]),
+                "prompted": _json(prompted[prompt.id]),
+            }
+            for prompt in pack.prompts
+        ),
+    )
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
 def _read_once(
@@ -122,50 +132,3 @@ def _read_once(
             fresh[run.id] = reading.model_dump_json()
         yield run, reading
     store.keep_readings(reader, fresh)
-
-
-def _record_run(
-    index: Index, run: Run, reading: Reading, exclusion: str | None, names: dict[str, str]
-) -> None:
-    run_id = public_id(run.id)
-    # A failure's own words can hold a key or an account's name.
-    answer = run.answer if run.outcome in COUNTED else ""
-    code = run.error_code
-    row = run.model_dump(include=_PUBLIC_RUN_FIELDS) | {
-        "error_code": "other" if code and not re.fullmatch(r"\w{1,40}", code) else code,
-        "answer": answer or None,
-        "id": run_id,
-        "source_id": run.id if run.imported else None,
-        "eligible": exclusion is None,
-        "exclusion": exclusion,
-        "answer_hash": hashlib.sha256(answer.encode()).hexdigest(),
-    }
-    index.insert("runs", [row])
-    index.insert(
-        "mentions",
-        (
-            {"run_id": run_id, "product": names[slug], "product_slug": slug, "position": place}
-            for slug, place in positions(reading.mentions).items()
-        ),
-    )
-    index.insert(
-        "spans",
-        (
-            {
-                "run_id": run_id,
-                "product_slug": mention.product,
-                "span_start": mention.start,
-                "span_end": mention.end,
-                "words": mention.words,
-            }
-            for mention in reading.mentions
-        ),
-    )
-    index.insert(
-        "citations",
-        (
-            {"run_id": run_id, "position": place, "url": source.url, "title": source.title}
-            | locate(source.url)._asdict()
-            for place, source in enumerate(run.citations, 1)
-        ),
-    )

@@ -47,6 +47,14 @@ CREATE TABLE products ( -- The rosters: every product that could be ranked, name
     aliases TEXT NOT NULL, -- Other names that count for it, as a JSON list.
     domain TEXT, -- The vendor's site.
     state TEXT NOT NULL, -- active, discontinued or recalled.
+    company TEXT, -- The company behind the brand.
+    family TEXT, -- The product line that it belongs to.
+    sku TEXT, -- Its exact model number.
+    variant TEXT, -- Its edition or variant.
+    successor TEXT, -- The product that replaced it.
+    not_phrases TEXT NOT NULL, -- Phrases that do not count for it, as a JSON list.
+    everyday INTEGER, -- Whether the roster says that its names are ordinary words; null if silent.
+    facts TEXT NOT NULL, -- What the vendor states, as a JSON object. No figure depends on it.
     PRIMARY KEY (category, product_slug)
 );
 
@@ -77,6 +85,11 @@ CREATE TABLE runs ( -- Every attempt in the window, whether or not it counts.
     search INTEGER NOT NULL, -- 1 if search was switched on.
     locale TEXT NOT NULL, -- The language and country asked for.
     searched INTEGER, -- 1 if a search ran; null if that is unknown.
+    citations_complete INTEGER NOT NULL, -- 0 leaves it out of citation counts, and of nothing else.
+    in_english INTEGER, -- 1 if picks and prose refusals could be read; their rules are for English.
+    refusal TEXT, -- policy, question_back, generic or off_topic. It stays in the denominator.
+    refusal_rule TEXT, -- The rule that decided that; flagged if the provider did, or imported.
+    attributions INTEGER, -- Sentences that cite an authority with no link; null if not in English.
     answer_hash TEXT NOT NULL, -- The SHA-256 of the answer in UTF-8.
     answer TEXT -- The reply's text, untouched; null for a run that gave no answer.
 );
@@ -87,6 +100,7 @@ CREATE TABLE mentions ( -- One row for each run and each product that it names.
     product TEXT NOT NULL, -- The product's name.
     product_slug TEXT NOT NULL, -- The product's identity.
     position INTEGER NOT NULL, -- Its place, by first appearance, among the products named.
+    prompted INTEGER NOT NULL, -- 1 if the prompt named it first.
     PRIMARY KEY (run_id, product_slug)
 );
 
@@ -96,7 +110,39 @@ CREATE TABLE spans ( -- The words behind each mention, every time they appear.
     span_start INTEGER NOT NULL, -- The index of the first character in the answer, from 0.
     span_end INTEGER NOT NULL, -- The index after the last character.
     words TEXT NOT NULL, -- The words as the answer wrote them.
+    rule TEXT NOT NULL, -- The rule that decided that they count.
     PRIMARY KEY (run_id, span_start)
+);
+
+CREATE TABLE unresolved ( -- Doubtful words, which credit nobody.
+    run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
+    candidates TEXT NOT NULL, -- The slugs of the products that may be meant, as a JSON list.
+    span_start INTEGER NOT NULL, -- The index of the first character in the answer, from 0.
+    span_end INTEGER NOT NULL, -- The index after the last character.
+    words TEXT NOT NULL, -- The words as the answer wrote them.
+    rule TEXT NOT NULL, -- The rule that left them in doubt.
+    PRIMARY KEY (run_id, span_start)
+);
+
+CREATE TABLE picks ( -- Products that an answer recommends. A place in a list is not a pick.
+    run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
+    product TEXT NOT NULL, -- The product's name.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    prompted INTEGER NOT NULL, -- 1 if the prompt named it first. Never add these to the others.
+    rule TEXT NOT NULL, -- The rule that decided it.
+    sentence TEXT NOT NULL, -- The deciding sentence.
+    condition TEXT, -- The label or condition that the pick came with.
+    PRIMARY KEY (run_id, product_slug)
+);
+
+CREATE TABLE negative_mentions ( -- Mentions that warn against a product. They still count as mentions.
+    run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
+    product TEXT NOT NULL, -- The product's name.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    prompted INTEGER NOT NULL, -- 1 if the prompt named it first.
+    rule TEXT NOT NULL, -- The rule that decided it.
+    sentence TEXT NOT NULL, -- The deciding sentence.
+    PRIMARY KEY (run_id, product_slug)
 );
 
 CREATE TABLE citations ( -- The sources that answers cite. A citation is never a mention.
@@ -107,6 +153,8 @@ CREATE TABLE citations ( -- The sources that answers cite. A citation is never a
     page TEXT NOT NULL, -- The address without its variations and tracking.
     host TEXT, -- The page's host.
     domain TEXT, -- Its registrable domain; null when unresolved.
+    owner TEXT, -- vendor or third_party; null if unresolved, or if the roster gives no domains.
+    vendor_slug TEXT, -- The rostered product whose site it is.
     PRIMARY KEY (run_id, position)
 );
 
@@ -125,6 +173,10 @@ CREATE TABLE cohorts ( -- One category on one platform in this window.
     withheld_by TEXT, -- The first gate that withheld it.
     reason TEXT, -- Why it was withheld.
     leader TEXT, -- The product that is separated from every rival; null unless one is.
+    unresolved INTEGER, -- Doubtful spellings in its eligible runs; null overall.
+    ambiguous_family INTEGER, -- How many of those are a brand or family that products share.
+    attributions INTEGER, -- Authorities cited with no link; null if no run is in English.
+    incomplete_source_lists INTEGER, -- Eligible runs that are left out of citation counts.
     PRIMARY KEY (category, platform)
 );
 
@@ -156,6 +208,17 @@ CREATE TABLE brands ( -- Each brand's products, rolled up. Brands are never rank
     eligible_runs INTEGER NOT NULL, -- Eligible runs in the cohort.
     best_rank INTEGER NOT NULL, -- The best rank among them.
     PRIMARY KEY (category, platform, brand_slug)
+);
+
+CREATE TABLE sources ( -- The domains that each cohort's eligible runs cite.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
+    domain TEXT, -- The registrable domain; null for those that are unresolved.
+    owner TEXT, -- vendor or third_party, where that is known.
+    citations INTEGER NOT NULL, -- Instances: a page counts each time it is cited.
+    pages INTEGER NOT NULL, -- Distinct pages.
+    runs INTEGER NOT NULL, -- Runs that cite it.
+    example_run TEXT NOT NULL REFERENCES runs (id) -- One of those runs.
 );
 
 CREATE TABLE exclusions ( -- How many runs each cohort left out, and why.

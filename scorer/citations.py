@@ -2,14 +2,28 @@
 
 import ipaddress
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
-_NO_SCHEME = re.compile(r"^(//)?(?=[\w-]+(\.[\w-]+)+([/?#]|$))")
-_TRACKING = re.compile(r"(utm_\w*|ref|fbclid|gclid|msclkid|srsltid)(=|$)", re.IGNORECASE)
+from evidence.rosters import Product
+from evidence.runs import Source
+
+_HOST = r"[\w-]+(\.[\w-]+)+"
+_NO_SCHEME = re.compile(rf"^(//)?(?={_HOST}([/?#]|$))")
+_TRACKING = re.compile(
+    r"(utm_\w*|ref|ref_src|fbclid|gclid|gbraid|wbraid|msclkid|srsltid|mc_[ce]id|_gsid|_ga|_gl)(=|$)",
+    re.IGNORECASE,
+)
+_REDIRECT = re.compile(
+    r"vertexaisearch\.cloud\.google\.com/|(translate\.)?google(\.\w+){1,2}/(url|goto|aclk|search|translate)$"
+    r"|googleadservices\.com/|bing\.com/ck/|duckduckgo\.com/l/|l\.facebook\.com/|youtube\.com/redirect"
+    r"|[\w.]+\.safelinks\.protection\.outlook\.com/|(t\.co|bit\.ly|tinyurl\.com|lnkd\.in|goo\.gl)/"
+)
+_DESTINATIONS = ("url", "q", "u", "uddg", "adurl")
 
 
 class Location(NamedTuple):
@@ -17,28 +31,59 @@ class Location(NamedTuple):
     """The same for every spelling of one page's address."""
     host: str | None = None
     domain: str | None = None
-    """Registrable. None when the address is not a web page's."""
+    """Registrable. None when it is unresolved, or the address is not a web page's."""
 
 
 @lru_cache(maxsize=1 << 14)
-def locate(url: str) -> Location:
+def locate(url: str, unwrappings: int = 3) -> Location:
     try:
-        parts = urlsplit(_NO_SCHEME.sub("https://", url.strip()))
+        parts = urlsplit(_NO_SCHEME.sub("https://", url.strip().replace("&amp;", "&")))
         host, port = (parts.hostname or "").rstrip("."), parts.port
     except ValueError:
         return Location(url)
     if parts.scheme not in ("http", "https") or not host:
         return Location(url)
     site = host.removeprefix("www.") + (f":{port}" if port not in (None, 80, 443) else "")
-    query = "&".join(sorted(p for p in parts.query.split("&") if p and not _TRACKING.match(p)))
-    page = f"https://{site}{parts.path.rstrip('/')}{'?' * bool(query)}{query}"
-    return Location(page, host, _registrable(host))
+    if _REDIRECT.match(site + parts.path):
+        query = parse_qs(parts.query)
+        targets = (value for key in _DESTINATIONS for value in query.get(key, []))
+        target = next((value for value in targets if value.startswith("http")), None)
+        return locate(target, unwrappings - 1) if target and unwrappings else Location(url)
+    kept = "&".join(sorted(p for p in parts.query.split("&") if p and not _TRACKING.match(p)))
+    path = re.sub(r"(%[0-9a-fA-F]{2})+", _plain_letters, parts.path).rstrip("/")
+    return Location(f"https://{site}{path}{'?' * bool(kept)}{kept}", host, _registrable(host))
 
 
-def is_under(url: str, site: str) -> bool:
-    """Whether an address is on a site, which may be a sub-path of a shared host."""
-    page, root = locate(url).page, locate(site).page
-    return page == root or page.startswith((f"{root}/", f"{root}?"))
+def locate_source(source: Source) -> Location:
+    """An opaque redirect is credited to the site that the reply names, never to its own host."""
+    location = locate(source.url)
+    site = source.site or source.title or ""
+    is_redirect = location.domain is None and source.url.startswith(("http", "/"))
+    if is_redirect and re.fullmatch(_HOST, site) and (named := locate(site)).domain:
+        return named._replace(page=location.page)
+    return location
+
+
+def is_under(location: Location, site: str) -> bool:
+    """Whether a page is on a site, which may be a sub-path of a shared host."""
+    root = locate(site)
+    if not location.host or not root.host:
+        return False
+    path = urlsplit(root.page).path
+    host, root_host = location.host.removeprefix("www."), root.host.removeprefix("www.")
+    within = f"{urlsplit(location.page).path}/".startswith(f"{path}/")
+    return within and f".{host}".endswith(f".{root_host}")
+
+
+def vendor_of(location: Location, products: Iterable[Product]) -> Product | None:
+    """The product whose site it is, by host and never by a name in the path."""
+    owners = [p for p in products if p.domain and is_under(location, p.domain)]
+    return max(owners, key=lambda product: len(product.domain or ""), default=None)
+
+
+def _plain_letters(escapes: re.Match[str]) -> str:
+    text = unquote(escapes[0])
+    return text if re.fullmatch(r"[\w.~-]+", text) else escapes[0].upper()
 
 
 def _registrable(host: str) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 from evidence.packs import Prompt
 from evidence.runs import COUNTED, Run
 from evidence.settings import Platform
-from scorer.citations import is_under
+from scorer.citations import is_under, locate, locate_source
 
 Role = Literal["ranked", "branded", "control"]
 
@@ -56,8 +56,8 @@ class Design:
             return run.outcome
         if (role := self.roles[run.prompt_id]) != "ranked":
             return role
-        cited = [*(source.url for source in run.citations), *links]
-        return "self_citation" if any(is_under(url, self.site_url) for url in cited) else None
+        cited = [*map(locate_source, run.citations), *map(locate, links)]
+        return "self_citation" if any(is_under(page, self.site_url) for page in cited) else None
 
 
 def filled_cells(finished_prompts: Iterable[str], repeats: int) -> int:

@@ -1,62 +1,223 @@
-"""Which rostered products an answer names, where, and in what order."""
+"""Which rostered products an answer names, where, in what order, and by which rule."""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 from evidence.names import fold
 from evidence.rosters import Product
-from scorer.everyday import is_everyday
+from scorer.asides import citation_labels, in_address, interface_text
+from scorer.edges import has_lost_line_breaks, is_spaced_like, left_edge, right_edge
+from scorer.everyday import REACH, Setting, could_be_the_name, everyday_rule, is_everyday
+from scorer.lexicon import Term, terms_of, vetoes_of
+from scorer.rules import RULES, Verdict
 from scorer.spotting import Spotter
 from scorer.visible import Visible
 
-_ADDRESS = re.compile(r"(?:https?://|www\.|\b[a-z0-9-]+\.[a-z]{2,}/)[^\s<>()\[\]]+")
+_DOMAIN_ENDING = re.compile(r"(?:\.(?:[a-z][a-z0-9-]*|IO|AI|NET|JS|COM)(?![A-Za-z]))+")
+_SYMBOL_ENDING = re.compile(r"[+#]+(?![\w+#])|\+\+")
+_OFFERED = re.compile(r"\b(?:choose|pick|recommend|suggest|try|consider|go with|get)\s$", re.I)
+_EMPHASIS = ("Strong", "Emphasis", "Link", "Heading")
 
 
-class Mention(NamedTuple):
-    product: str
-    """The product's slug."""
+class Sighting(NamedTuple):
+    """One spelling of a name in the visible text, and what was decided about it."""
+
     start: int
     end: int
-    words: str
-    """answer[start:end]"""
+    candidates: tuple[str, ...]
+    """Slugs. A sighting that counts has exactly one."""
+    rule: str
+
+    @property
+    def verdict(self) -> Verdict:
+        return RULES[self.rule].verdict
 
 
 class Matcher:
     def __init__(self, products: Iterable[Product]) -> None:
-        self._products = {
-            fold(name): product for product in products for name in (product.name, *product.aliases)
-        }
-        self._spotter = Spotter(self._products)
+        products = list(products)
+        self.terms = terms_of(products)
+        self.vetoes = vetoes_of(products)
+        self.spotter = Spotter([*self.terms, *self.vetoes])
 
-    def find(self, visible: Visible) -> list[Mention]:
-        """Whole names in reading order. Where two overlap, the longer wins."""
-        answer, text = visible.source.decode(), visible.text
-        addresses = [found.span() for found in _ADDRESS.finditer(text)]
-        spellings = sorted(self._spotter.spot(text), key=lambda found: (found[1], -found[2]))
-        mentions = []
-        taken = 0
-        for key, start, end in spellings:
-            if start < taken or any(first <= start < last for first, last in addresses):
-                continue
-            words = text[start:end]
-            if _is_whole(text, start, end) and not (words.islower() and is_everyday(words)):
-                taken = end
-                first, last = visible.source_span(start, end)
-                mentions.append(Mention(self._products[key].slug, first, last, answer[first:last]))
-        return mentions
+    def sightings(self, visible: Visible) -> list[Sighting]:
+        """In reading order, and never overlapping."""
+        return _Pass(self, visible).sightings()
 
 
-def positions(mentions: Iterable[Mention]) -> dict[str, int]:
+class _Named(Protocol):
+    @property
+    def product(self) -> str: ...
+
+
+def positions(mentions: Iterable[_Named]) -> dict[str, int]:
     """Each product's place, by first appearance, among the distinct products named."""
     products = dict.fromkeys(mention.product for mention in mentions)
     return {product: place for place, product in enumerate(products, 1)}
 
 
-def _is_whole(text: str, start: int, end: int) -> bool:
-    """Not part of a longer word or of a host name."""
-    before, after = text[max(start - 2, 0) : start], text[end : end + 2]
-    inside_host = re.fullmatch(r"\.[a-z]", after) or (
-        re.fullmatch(r"\w\.", before) and text[start].islower()
-    )
-    return not (before[-1:].isalnum() or after[:1].isalnum() or inside_host)
+class _Pass:
+    """One roster over one answer."""
+
+    def __init__(self, matcher: Matcher, visible: Visible) -> None:
+        self.matcher = matcher
+        self.visible = visible
+        self.text = visible.text
+        self.spots = list(matcher.spotter.spot(self.text))
+
+    def sightings(self) -> list[Sighting]:
+        found = self._longest(self._decide_each())
+        named = {s.candidates[0] for s in found if s.verdict == "counted"}
+        return [
+            s._replace(rule="named_elsewhere")
+            if s.rule == "maybe_a_word" and s.candidates[0] in named and self._could_be_a_name(s)
+            else s
+            for s in found
+        ]
+
+    def _decide_each(self) -> Iterator[Sighting]:
+        for key, start, end in self.spots:
+            if (term := self.matcher.terms.get(key)) and (rule := self._decide(term, start, end)):
+                yield Sighting(start, end, tuple(p.slug for p in term.products), rule)
+
+    def _longest(self, sightings: Iterable[Sighting]) -> list[Sighting]:
+        """Where two overlap, one that counts beats one that does not, and then the longer wins."""
+        taken = bytearray(len(self.text))
+        kept = []
+        for s in sorted(
+            sightings, key=lambda s: (s.verdict != "counted", s.start - s.end, s.start)
+        ):
+            if not any(taken[s.start : s.end]):
+                taken[s.start : s.end] = b"\1" * (s.end - s.start)
+                kept.append(s)
+        return sorted(kept)
+
+    def _decide(self, term: Term, start: int, end: int) -> str | None:
+        """A rule's id, or None for letters that are not the name at all."""
+        words = self.text[start:end]
+        spelled = words in term.spellings or any(is_spaced_like(words, s) for s in term.spellings)
+        if not spelled or not (shape := self._shape(term, start, end)):
+            return None
+        if aside := self._aside(term, start, end):
+            return aside
+        if RULES[shape].verdict != "counted":
+            return None if term.kind == "brand" else shape
+        if term.kind == "brand":
+            return self._brand_rule(term, start, end)
+        everyday = term.products[0].everyday
+        if is_everyday(words) if everyday is None else everyday:
+            if shape == "own_site":
+                return shape
+            rule = everyday_rule(self._setting(start, end), term.spellings[0])
+            return shape if shape == "lost_line_break" and rule == "capitalised" else rule
+        return term.kind if shape == "name" else shape
+
+    def _shape(self, term: Term, start: int, end: int) -> str | None:
+        """Whether the spelling is a whole name, judging by the characters that touch it."""
+        text, words = self.text, self.text[start:end]
+        left, right = left_edge(text, start), right_edge(text, end)
+        if right == "inside" and left == "clean" and self._is_plural(start, end):
+            return "plural"
+        if "inside" in (left, right):
+            return None
+        if "glued" in (left, right):
+            return "lost_line_break" if self._is_scraped else "longer_name"
+        if _SYMBOL_ENDING.match(text, end):
+            return "longer_name"
+        if ending := _DOMAIN_ENDING.match(text, end):
+            if words.islower():
+                return "address"
+            is_own = f"{words}{ending[0]}".lower() == term.products[0].domain
+            return "own_site" if is_own else "longer_name"
+        if words[0].islower() and re.fullmatch(r"\w\.", text[max(start - 2, 0) : start]):
+            return "lost_line_break" if self._is_scraped and words in term.spellings else "address"
+        return "name"
+
+    def _is_plural(self, start: int, end: int) -> bool:
+        words = self.text[start : end + 1]
+        is_whole = words.endswith("s") and right_edge(self.text, end + 1) == "clean"
+        return is_whole and len(words) > 5 and not words.islower() and not is_everyday(words)
+
+    def _aside(self, term: Term, start: int, end: int) -> str | None:
+        if in_address(self.text, start, end):
+            return "address"
+        if rule := self._asides.get(start):
+            return rule
+        for first, last, slugs in self._vetoed:
+            is_longer = start <= first and last <= end
+            if first < end and start < last and not is_longer and term.products[0].slug in slugs:
+                return "not_phrase"
+        return None
+
+    def _brand_rule(self, term: Term, start: int, end: int) -> str | None:
+        setting = self._setting(start, end)
+        if setting.words.islower() or setting.next[:1].isupper():
+            return None  # a word, or the start of some other product's name
+        if is_everyday(setting.words):
+            rule = everyday_rule(setting, term.spellings[0])
+            if RULES[rule].verdict != "counted":
+                return None
+        if len(term.products) > 1:
+            return "ambiguous_family"
+        # Beside the product's own name, a brand that does things is the company.
+        acts = setting.is_subject and not self._is_spelled(term.products[0])
+        offered = setting.opens and (setting.stands_alone or acts)
+        offered |= bool(_OFFERED.search(setting.before)) and not setting.after.startswith("'")
+        key = fold(setting.words)
+        if (
+            offered
+            and fold(term.products[0].name).startswith(key)
+            and not self._has_other_uses(key)
+        ):
+            return "sole_product"
+        return "bare_brand"
+
+    def _is_spelled(self, product: Product) -> bool:
+        return not product.folded_names.isdisjoint(key for key, _, _ in self.spots)
+
+    def _has_other_uses(self, brand: str) -> bool:
+        """Whether the answer also uses the brand for a company, a platform or another product."""
+        longer = {start for key, start, _ in self.spots if key != brand}
+        settings = (
+            self._setting(s, e) for key, s, e in self.spots if key == brand and s not in longer
+        )
+        return any(
+            setting.next[:1].isupper() or setting.previous in ("in", "on", "into", "inside", "by")
+            for setting in settings
+        )
+
+    def _could_be_a_name(self, sighting: Sighting) -> bool:
+        return could_be_the_name(self._setting(sighting.start, sighting.end))
+
+    def _setting(self, start: int, end: int) -> Setting:
+        before = self.text[max(start - REACH, 0) : start]
+        emphasised = (start, end) in self._emphasised
+        return Setting(before, self.text[start:end], self.text[end : end + REACH], emphasised)
+
+    @cached_property
+    def _emphasised(self) -> set[tuple[int, int]]:
+        return {(e.start, e.end) for e in self.visible.elements if e.name in _EMPHASIS}
+
+    @cached_property
+    def _is_scraped(self) -> bool:
+        return has_lost_line_breaks(self.text)
+
+    @cached_property
+    def _asides(self) -> dict[int, str]:
+        """The rule for each character that is not the answer speaking."""
+        spans = {
+            "citation": citation_labels(self.visible),
+            "interface_text": interface_text(self.text),
+        }
+        return {at: rule for rule, found in spans.items() for span in found for at in range(*span)}
+
+    @cached_property
+    def _vetoed(self) -> list[tuple[int, int, set[str]]]:
+        return [
+            (start, end, self.matcher.vetoes[key])
+            for key, start, end in self.spots
+            if key in self.matcher.vetoes
+            and "inside" not in (left_edge(self.text, start), right_edge(self.text, end))
+        ]

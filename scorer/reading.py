@@ -1,23 +1,75 @@
 """A reading: all that is taken from one answer's text under one roster."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from scorer.mentions import Matcher, Mention
+from scorer.attributions import unlinked_attributions
+from scorer.language import is_english
+from scorer.mentions import Matcher
+from scorer.picks import Stance, read_stances
+from scorer.refusals import Refusal, code_refusal
 from scorer.visible import read_visible
 
-EXTRACTION_VERSION = "1"
+EXTRACTION_VERSION = "2"
 """Raise it with any change that could read an answer differently."""
+
+
+class Mention(NamedTuple):
+    product: str
+    """The product's slug."""
+    start: int
+    end: int
+    words: str
+    """answer[start:end]"""
+    rule: str
+
+
+class Doubt(NamedTuple):
+    """A spelling that credits nobody."""
+
+    candidates: tuple[str, ...]
+    start: int
+    end: int
+    words: str
+    rule: str
 
 
 class Reading(BaseModel):
     mentions: list[Mention] = []
+    unresolved: list[Doubt] = []
+    """Doubtful cases, where the answer does not name the product beyond doubt as well."""
+    rejected: list[Doubt] = Field([], exclude=True)
+    """The other spellings that did not count. They explain a reading, and are not stored."""
     links: list[str] = []
     """Where the answer's own links lead."""
+
+    # The rules behind these are for English. In another language they are None, not empty.
+    stances: list[Stance] | None = None
+    attributions: list[str] | None = None
+    refusal: Refusal | None = None
 
     @classmethod
     def of(cls, answer: str, matcher: Matcher) -> Self:
         visible = read_visible(answer)
-        links = [element.url for element in visible.elements if element.url]
-        return cls(mentions=matcher.find(visible), links=links)
+        reading = cls(links=[element.url for element in visible.elements if element.url])
+        sightings = matcher.sightings(visible)
+        named = [(s.candidates[0], s.start, s.end) for s in sightings if s.verdict == "counted"]
+        products = {product for product, _, _ in named}
+        for sighting in sightings:
+            start, end = visible.source_span(sighting.start, sighting.end)
+            evidence = start, end, answer[start:end], sighting.rule
+            if sighting.verdict == "counted":
+                reading.mentions.append(Mention(sighting.candidates[0], *evidence))
+            elif sighting.verdict == "unresolved" and products.isdisjoint(sighting.candidates):
+                reading.unresolved.append(Doubt(sighting.candidates, *evidence))
+            else:
+                reading.rejected.append(Doubt(sighting.candidates, *evidence))
+        if is_english(visible.text):
+            reading.stances = read_stances(visible, named)
+            reading.attributions = unlinked_attributions(visible)
+            reading.refusal = code_refusal(visible, bool(named or reading.unresolved))
+        return reading
+
+    def without_english_rules(self) -> Self:
+        return self.model_copy(update=dict.fromkeys(["stances", "attributions", "refusal"]))

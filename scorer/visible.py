@@ -50,6 +50,7 @@ class Visible:
     """Links, emphasis, headings, cells and so on, as spans of `text`."""
     _starts: list[int] = field(default_factory=list)
     _pieces: list[tuple[str, int, int]] = field(default_factory=list)
+    _cursor: tuple[int, int] = (0, 0)
 
     def source_span(self, start: int, end: int) -> tuple[int, int]:
         """Where text[start:end] stands in the answer, in characters."""
@@ -58,13 +59,19 @@ class Visible:
     def _source_of(self, index: int) -> tuple[int, int]:
         number = bisect_right(self._starts, index) - 1
         shown, first_byte, last_byte = self._pieces[number]
-        base = len(self.source[:first_byte].decode())
+        base = self._character_at(first_byte)
         written = self.source[first_byte:last_byte].decode()
         lead = written.replace("\n", " ").find(shown.replace("\n", " "))
         if lead < 0:  # an entity: what is shown stands for all that was written
             return base, base + len(written)
         at = base + lead + index - self._starts[number]
         return at, at + 1
+
+    def _character_at(self, byte: int) -> int:
+        """Counted on from the last call, since spans are asked for in reading order."""
+        from_byte, characters = self._cursor if self._cursor[0] <= byte else (0, 0)
+        self._cursor = byte, characters + len(self.source[from_byte:byte].decode())
+        return self._cursor[1]
 
 
 def read_visible(answer: str) -> Visible:

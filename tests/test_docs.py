@@ -12,22 +12,31 @@ from publisher.database import Index, tables
 from publisher.gates import FIGURE_GATES, SITE_GATES
 from publisher.withholding import OVERALL_GATES, PLATFORM_GATES
 from scorer.eligibility import EXCLUSIONS
+from scorer.rules import RULES
 
 DOCS = "".join(path.read_text() for path in Path(__file__).parents[1].glob("docs/*.md"))
 DOCUMENTED = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", DOCS))))
 
+COMMANDS = [
+    c for top in main.commands.values() for c in (top, *getattr(top, "commands", {}).values())
+]
 NAMES = {
-    "commands": list(main.commands),
+    "commands": [command.name for command in COMMANDS],
     "flags": [
         flag
-        for command in main.commands.values()
+        for command in COMMANDS
         for parameter in command.params
         for flag in parameter.opts
         if flag.startswith("--")
     ],
     "settings": [name for section in Section.__subclasses__() for name in section.model_fields],
-    "columns": [*Product.model_fields, *Prompt.model_fields, *COLUMNS],
+    "columns": [
+        *(f.alias or name for name, f in Product.model_fields.items()),
+        *Prompt.model_fields,
+        *COLUMNS,
+    ],
     "gates": [gate.name for gate in FIGURE_GATES + SITE_GATES + PLATFORM_GATES + OVERALL_GATES],
+    "mention rules": list(RULES),
     "exclusions": list(EXCLUSIONS),
 }
 

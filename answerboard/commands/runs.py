@@ -6,11 +6,15 @@ import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from answerboard.printing import json_option, print_json, progress
 from evidence.problems import Problem, Problems
+
+if TYPE_CHECKING:
+    from scorer.reading import Reading
 
 _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 
@@ -70,8 +74,9 @@ def export(root: Path, kind: str) -> None:
 @click.command()
 @click.argument("roster", type=_FILE)
 @click.argument("file", type=_FILE)
+@click.option("--explain", is_flag=True, help="Add the words matched and the rule behind each.")
 @click.pass_obj
-def match(root: Path, roster: Path, file: Path) -> None:
+def match(root: Path, roster: Path, file: Path, explain: bool) -> None:
     """For each {id, answer} line, print the roster's products that it names, in order."""
     from evidence.rosters import Roster
     from evidence.runs import storable
@@ -89,7 +94,25 @@ def match(root: Path, roster: Path, file: Path) -> None:
             problems.append(Problem(str(file), f"line {line}", message))
             continue
         reading = Reading.of(storable(row["answer"] or ""), matcher)
-        named = [names[slug] for slug in positions(reading.mentions)]
-        click.echo(json.dumps({"id": row["id"], "products": named}))
+        result = {"id": row["id"], "products": [names[s] for s in positions(reading.mentions)]}
+        click.echo(json.dumps(result | (_explained(reading, names) if explain else {})))
     if problems:
         raise Problems(problems)
+
+
+def _explained(reading: "Reading", names: dict[str, str]) -> dict[str, Any]:
+    def named(found: Any) -> dict[str, Any]:
+        fields: dict[str, Any] = found._asdict()
+        if "product" in fields:
+            return fields | {"product": names[found.product]}
+        return fields | {"candidates": [names[slug] for slug in found.candidates]}
+
+    stances = reading.stances
+    return {
+        "mentions": [*map(named, reading.mentions)],
+        "unresolved": [*map(named, reading.unresolved)],
+        "rejected": [*map(named, reading.rejected)],
+        "picks": stances and [named(stance) for stance in stances if stance.kind == "pick"],
+        "negative": stances and [named(stance) for stance in stances if stance.kind == "negative"],
+        "refusal": reading.refusal._asdict() if reading.refusal else None,
+    }

@@ -56,16 +56,16 @@ class Simulated:
 
     def _named(self, question: Question, dice: Random) -> list[Product]:
         """A prompt's lean and a run's luck add up to one normal draw, so true rates hold."""
-        strengths = {}
+        strengths = []
         for product in self.rosters[question.category].products:
             rate = self.true_rate(product, question.asked_at.date())
             lean = _lean(self.simulation.seed, question.prompt.id, product.slug)
             draw = math.sqrt(PROMPT_SHARE) * lean + math.sqrt(1 - PROMPT_SHARE) * dice.gauss()
             if product.name in question.prompt.text:
-                strengths[product] = math.inf
+                strengths.append((math.inf, product))
             elif question.prompt.intent != "control" and _NORMAL.cdf(draw) < rate:
-                strengths[product] = rate + dice.gauss(0, 0.2)
-        return sorted(strengths, key=strengths.__getitem__, reverse=True)
+                strengths.append((rate + dice.gauss(0, 0.2), product))
+        return [product for _, product in sorted(strengths, key=lambda pair: -pair[0])]
 
 
 @cache

@@ -12,6 +12,8 @@ from publisher.manifest import Manifest
 from publisher.site.answers import render_answer
 from publisher.site.view import View, group
 from publisher.withholding import OVERALL_GATES, PLATFORM_GATES
+from scorer.picks import RULES as PICK_RULES
+from scorer.rules import RULES as MENTION_RULES
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def _answers(view: View, category: Record, prompt: Record, platform: str) -> dic
     where = "WHERE category = ? AND platform = ? AND prompt_id = ? AND prompts_version = ?"
     cell = category["category"], platform, prompt["prompt_id"], category["prompts_version"]
     runs = view.index.rows(f"SELECT * FROM runs {where} ORDER BY answered_at DESC, id", *cell)
-    mentions, spans, citations = (
+    mentions, spans, picks, citations = (
         group(
             view.index.rows(
                 f"SELECT t.* FROM runs JOIN {table} t ON run_id = id {where} ORDER BY t.rowid",
@@ -86,13 +88,14 @@ def _answers(view: View, category: Record, prompt: Record, platform: str) -> dic
             ),
             "run_id",
         )
-        for table in ("mentions", "spans", "citations")
+        for table in ("mentions", "spans", "picks", "citations")
     )
     answers = [
         run
         | {
             "html": render_answer(run["answer"], spans.get(run["id"], [])),
             "mentions": mentions.get(run["id"], []),
+            "picks": picks.get(run["id"], []),
             "citations": citations.get(run["id"], []),
         }
         for run in runs
@@ -122,10 +125,8 @@ def _product(view: View, entries: list[Record]) -> dict[str, Any]:
 
 def _sources(view: View, category: str) -> dict[str, list[Record]]:
     rows = view.index.rows(
-        """SELECT platform, domain, count(*) AS citations, count(DISTINCT page) AS pages,
-            count(DISTINCT id) AS answers, prompt_id, min(id) AS example
-        FROM runs JOIN citations ON run_id = id WHERE eligible AND category = ?
-        GROUP BY platform, domain ORDER BY answers DESC, citations DESC, domain""",
+        """SELECT sources.*, prompt_id FROM sources JOIN runs ON id = example_run
+        WHERE sources.category = ? ORDER BY sources.rowid""",
         category,
     )
     return group(rows, "platform")
@@ -135,6 +136,8 @@ def _method(view: View) -> dict[str, Any]:
     limits = limits_of(view.index).model_dump()
     return {
         "settings": view.index.settings,
+        "mention_rules": MENTION_RULES,
+        "pick_rules": PICK_RULES,
         "cohort_gates": [g.explanation.format(**limits) for g in PLATFORM_GATES]
         + [g.explanation.format(**limits) for g in OVERALL_GATES],
         "candidate_gates": [g.explanation.format(**limits) for g in FIGURE_GATES + SITE_GATES],

@@ -1,0 +1,115 @@
+"""One run and its reading, as rows of a snapshot. Only what is named here can become public."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from evidence.rosters import Product
+from evidence.runs import COUNTED, Run, Source, public_id
+from publisher.database import Record
+from scorer.citations import locate_source, vendor_of
+from scorer.mentions import positions
+from scorer.reading import Doubt, Mention, Reading
+
+_PUBLIC_FIELDS = {
+    *("category", "platform", "prompt_id", "prompts_version", "model", "answered_at", "outcome"),
+    *("surface", "search", "locale", "searched", "citations_complete"),
+}
+
+
+@dataclass
+class RunRows:
+    run: Run
+    reading: Reading
+    exclusion: str | None
+    products: dict[str, Product]
+    prompted: Collection[str]
+    """The products that the run's prompt names."""
+
+    def __post_init__(self) -> None:
+        self.id = public_id(self.run.id)
+
+    def __iter__(self) -> Iterator[tuple[str, Record]]:
+        """(table, row)"""
+        yield "runs", self._run()
+        for slug, place in positions(self.reading.mentions).items():
+            yield "mentions", self._about(slug) | {"position": place}
+        for mention in self.reading.mentions:
+            yield "spans", self._span(mention) | {"product_slug": mention.product}
+        for doubt in self.reading.unresolved:
+            candidates = json.dumps(sorted(doubt.candidates), ensure_ascii=False)
+            yield "unresolved", self._span(doubt) | {"candidates": candidates}
+        for stance in self.reading.stances or []:
+            evidence = {"rule": stance.rule, "sentence": stance.sentence}
+            if stance.kind == "pick":
+                yield (
+                    "picks",
+                    self._about(stance.product) | evidence | {"condition": stance.condition},
+                )
+            else:
+                yield "negative_mentions", self._about(stance.product) | evidence
+        yield from (("citations", row) for row in self._citations())
+
+    def _run(self) -> Record:
+        run, reading = self.run, self.reading
+        # A failure's own words can hold a key or an account's name.
+        answer = run.answer if run.outcome in COUNTED else ""
+        is_a_code = re.fullmatch(r"\w{1,40}", run.error_code or "none")
+        refusal, refusal_rule = self._refusal()
+        return run.model_dump(include=_PUBLIC_FIELDS) | {
+            "id": self.id,
+            "source_id": run.id if run.imported else None,
+            "error_code": run.error_code if is_a_code else "other",
+            "eligible": self.exclusion is None,
+            "exclusion": self.exclusion,
+            "in_english": reading.stances is not None if run.outcome in COUNTED else None,
+            "refusal": refusal,
+            "refusal_rule": refusal_rule,
+            "attributions": None if reading.attributions is None else len(reading.attributions),
+            "answer_hash": hashlib.sha256(answer.encode()).hexdigest(),
+            "answer": answer or None,
+        }
+
+    def _refusal(self) -> tuple[str | None, str | None]:
+        if self.run.outcome not in COUNTED:
+            return None, None
+        if self.run.refusal:
+            return self.run.refusal, "imported"
+        if self.reading.refusal:
+            return self.reading.refusal.code, self.reading.refusal.rule
+        return ("policy", "flagged") if self.run.outcome == "refused" else (None, None)
+
+    def _citations(self) -> Iterator[Record]:
+        linked = (Source(url=url) for url in self.reading.links if url.startswith("http"))
+        knows_vendors = any(product.domain for product in self.products.values())
+        for place, source in enumerate(self.run.citations or linked, 1):
+            location = locate_source(source)
+            vendor = vendor_of(location, self.products.values())
+            owner = "vendor" if vendor else "third_party"
+            yield location._asdict() | {
+                "run_id": self.id,
+                "position": place,
+                "url": source.url,
+                "title": source.title,
+                "owner": owner if location.domain and knows_vendors else None,
+                "vendor_slug": vendor.slug if vendor else None,
+            }
+
+    def _about(self, slug: str) -> Record:
+        return {
+            "run_id": self.id,
+            "product": self.products[slug].name,
+            "product_slug": slug,
+            "prompted": slug in self.prompted,
+        }
+
+    def _span(self, found: Mention | Doubt) -> Record:
+        return {
+            "run_id": self.id,
+            "span_start": found.start,
+            "span_end": found.end,
+            "words": found.words,
+            "rule": found.rule,
+        }

@@ -1,0 +1,101 @@
+"""Where a name ends, and when it is only part of something longer."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import accumulate
+from typing import Literal
+
+from evidence.names import fold, is_invisible
+
+Edge = Literal["clean", "glued", "inside"]
+"""`glued` is a change of case or a digit with no space, as in ProQuorva."""
+
+_UNSPACED = (
+    "CJK",
+    "HIRAGANA",
+    "KATAKANA",
+    "HANGUL",
+    "THAI",
+    "LAO",
+    "KHMER",
+    "MYANMAR",
+    "HALFWIDTH",
+)
+_BREAK = re.compile(r"[\s\-‐-―−'’‘ʼ`´]+")
+_HUMP = re.compile(
+    r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]|\d)|(?=&)|(?<=&)"
+)
+_DASH = re.compile(r"\s[-–]|[-–]\s|[—―]")
+_LOST_BREAK = re.compile(r"[a-z)]{2}[.!?:][A-Z][a-z]|[A-Za-z)][$£€]\d|\.\d\d[A-Z][a-z]")
+
+
+@cache
+def unspaced_script(character: str) -> str | None:
+    """Korean has spaces, but its particles join the name before them."""
+    name = unicodedata.name(character, "") if character else ""
+    return next((script for script in _UNSPACED if name.startswith(script)), None)
+
+
+def left_edge(text: str, start: int) -> Edge:
+    before, first = _neighbour(text, start, -1), text[start]
+    if unspaced_script(before) == unspaced_script(first) == "HANGUL":
+        return "inside"
+    if _separates(before, first):
+        return "clean"
+    opens_a_word = first.isupper() and (
+        not before.isupper() or text[start + 1 : start + 2].islower()
+    )
+    return "glued" if opens_a_word or (before.isdecimal() and first.isalpha()) else "inside"
+
+
+def right_edge(text: str, end: int) -> Edge:
+    last, after = text[end - 1], _neighbour(text, end - 1, 1)
+    if last.isdecimal() and re.match(r"\.?\d", text[end : end + 2]):
+        return "inside"  # Flux 2 is not Flux 2.5
+    if after and unicodedata.category(after)[0] == "M":
+        return "inside"
+    if _separates(after, last) or last in "+#!":
+        return "clean"
+    closes_a_word = after.isupper() and (not last.isupper() or text[end + 1 : end + 2].islower())
+    return "glued" if closes_a_word or after.isdecimal() else "inside"
+
+
+def has_lost_line_breaks(text: str) -> bool:
+    return bool(_LOST_BREAK.search(text))
+
+
+def split_words(name: str) -> list[str]:
+    return [word for word in _BREAK.split(name) if word]
+
+
+def is_spaced_like(written: str, name: str) -> bool:
+    """Words may be run together, but "a way" is not Away and "Nimbo – Desk" is two things."""
+    if _DASH.search(written) and not _DASH.search(name):
+        return False
+    words = split_words(written)
+    allowed = _joints([part for word in split_words(name) for part in _HUMP.split(word)])
+    return _joints(words) <= allowed or all(len(w) > 2 and w.istitle() for w in words)
+
+
+def _joints(words: list[str]) -> set[int]:
+    return set(accumulate(len(fold(word)) for word in words))
+
+
+def _neighbour(text: str, index: int, step: int) -> str:
+    index += step
+    while 0 <= index < len(text) and is_invisible(text[index]):
+        index += step
+    if not 0 <= index < len(text):
+        return ""
+    # An underscore between letters makes an identifier.
+    if text[index] == "_" and text[index + step : index + step + 1].isalnum():
+        return "a"
+    return text[index]
+
+
+def _separates(outside: str, inside: str) -> bool:
+    if not (outside.isalpha() or outside.isdecimal()) or outside == "ʼ":
+        return True
+    scripts = unspaced_script(outside), unspaced_script(inside)
+    return any(scripts) and scripts != ("KATAKANA", "KATAKANA")

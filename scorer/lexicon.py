@@ -1,0 +1,41 @@
+"""Every spelling that a roster gives a meaning to."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evidence.names import fold
+from evidence.rosters import Product
+
+
+@dataclass
+class Term:
+    kind: Literal["name", "alias", "brand"]
+    products: list[Product]
+    """Only a brand or a family can have several."""
+    spellings: list[str] = field(default_factory=list)
+    """As the roster types it."""
+
+
+def terms_of(products: Iterable[Product]) -> dict[str, Term]:
+    """By folded spelling. A domain is never one: its first label is too often a common word."""
+    terms: dict[str, Term] = {}
+    brands: dict[str, Term] = {}
+    for product in products:
+        for spelling in (product.name, *product.aliases):
+            kind: Literal["name", "alias"] = "name" if spelling is product.name else "alias"
+            terms.setdefault(fold(spelling), Term(kind, [product])).spellings.append(spelling)
+        for brand in filter(None, (product.brand, product.family)):
+            term = brands.setdefault(fold(brand), Term("brand", [], [brand]))
+            term.products += [product] * (product not in term.products)
+    return brands | terms
+
+
+def vetoes_of(products: Iterable[Product]) -> dict[str, set[str]]:
+    """For each folded phrase that must not count, the products that it must not count for."""
+    vetoes = defaultdict(set)
+    for product in products:
+        for phrase in product.not_phrases:
+            vetoes[fold(phrase)].add(product.slug)
+    return dict(vetoes)

@@ -1,0 +1,69 @@
+import pytest
+from conftest import full_cohort, run_row
+
+from evidence.runs import Source
+from scorer.citations import locate, locate_source
+
+GROUNDING = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/AbC"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://www.a.example/p/",
+        "https://A.example:443/p?utm_source=openai&amp;gclid=1#part",
+        "a.example/%70",
+        "https://www.google.com/url?sa=t&q=https%3A%2F%2Fa.example%2Fp",
+    ],
+)
+def test_every_spelling_of_an_address_is_one_page(url):
+    assert locate(url).page == "https://a.example/p"
+
+
+@pytest.mark.parametrize(
+    ("source", "host", "domain"),
+    [
+        ({"url": "https://docs.a.co.uk/p?id=1"}, "docs.a.co.uk", "a.co.uk"),
+        ({"url": "https://ann.github.io/"}, "ann.github.io", "ann.github.io"),
+        ({"url": "http://127.0.0.1:8000/"}, "127.0.0.1", "127.0.0.1"),
+        ({"url": GROUNDING, "title": "a.example"}, "a.example", "a.example"),
+        ({"url": GROUNDING, "title": "A guide"}, None, None),
+        (
+            {"url": "https://www.google.com/goto?url=CAES", "site": "b.example"},
+            "b.example",
+            "b.example",
+        ),
+        ({"url": "https://www.google.com/goto?url=CAES"}, None, None),
+        ({"url": "javascript:void(0)", "title": "a.example"}, None, None),
+        ({"url": "https://[broken"}, None, None),
+    ],
+)
+def test_a_source_is_credited_to_its_own_domain_or_to_none(source, host, domain):
+    assert locate_source(Source(**source))[1:] == (host, domain)
+
+
+def test_a_snapshot_counts_instances_and_pages_and_knows_whose_they_are(space):
+    space.write("rosters/crm/v1.csv", "name,domain\nQuorva,quorva.com\nB1,\nB2,\nB3,\nB4,\n")
+    cited = [
+        "http://www.a.example/p/",
+        "https://a.example/p",
+        "https://blog.example/review/quorva.com",
+    ]
+    space.load(
+        [
+            *full_cohort("B1 is fine."),
+            run_row("cites", "B1, according to a recent survey.", citations=cited),
+            run_row("links", "B1 ([quorva.com](https://docs.quorva.com/x))."),
+            run_row("partial", "B1.", citations=["https://c.example/"], citations_complete=False),
+        ]
+    )
+    space.publish()
+    assert space.query("SELECT domain, owner, citations, pages FROM sources") == [
+        ("a.example", "third_party", 2, 1),
+        ("blog.example", "third_party", 1, 1),
+        ("quorva.com", "vendor", 1, 1),
+    ]
+    assert set(cited) < {url for (url,) in space.query("SELECT url FROM citations")}
+    counts = "SELECT eligible_runs, attributions, incomplete_source_lists FROM cohorts"
+    assert space.query(counts) == [(13, 1, 1)]
+    assert space.query("SELECT DISTINCT product FROM mentions") == [("B1",)]
