@@ -19,8 +19,8 @@ _TRACKING = re.compile(
     re.IGNORECASE,
 )
 _REDIRECT = re.compile(
-    r"vertexaisearch\.cloud\.google\.com/|(translate\.)?google(\.\w+){1,2}/(url|goto|aclk|search|translate)$"
-    r"|googleadservices\.com/|bing\.com/ck/|duckduckgo\.com/l/|l\.facebook\.com/|youtube\.com/redirect"
+    r"vertexaisearch\.cloud\.google\.com/|(translate\.)?google(\.\w+){1,2}/(url|goto|aclk|search|translate|amp/.*)$"
+    r"|linkedin\.com/redir/|[\w-]+\.translate\.goog/|googleadservices\.com/|bing\.com/ck/|duckduckgo\.com/l/|l\.facebook\.com/|youtube\.com/redirect"
     r"|[\w.]+\.safelinks\.protection\.outlook\.com/|(t\.co|bit\.ly|tinyurl\.com|lnkd\.in|goo\.gl)/"
 )
 _DESTINATIONS = ("url", "q", "u", "uddg", "adurl")
@@ -65,14 +65,16 @@ def locate_source(source: Source) -> Location:
 
 
 def is_under(location: Location, site: str) -> bool:
-    """Whether a page is on a site, which may be a sub-path of a shared host."""
+    """Whether a page is on a site, which may be a sub-path of a shared host, in any locale."""
     root = locate(site)
     if not location.host or not root.host:
         return False
     path = urlsplit(root.page).path
     host, root_host = location.host.removeprefix("www."), root.host.removeprefix("www.")
-    within = f"{urlsplit(location.page).path}/".startswith(f"{path}/")
-    return within and f".{host}".endswith(f".{root_host}")
+    within = re.match(
+        rf"(/[a-z]{{2}}(-[a-z]{{2}})?)?{re.escape(path)}(/|$)", urlsplit(location.page).path
+    )
+    return bool(within) and f".{host}".endswith(f".{root_host}")
 
 
 def vendor_of(location: Location, products: Iterable[Product]) -> Product | None:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from string import ascii_lowercase
 
 from scorer.edges import split_words, unspaced_script
 
@@ -40,13 +41,19 @@ _A_LABEL = re.compile(r"[:→—–|][ \xa0\r]*$")
 _PREVIOUS = re.compile(r"([^\W\d_]+)[ \xa0\r\"“'‘]+$")
 _NEXT = re.compile(r"[ \xa0\r]+(\w+)")
 _STANDS_ALONE = re.compile(r"[ \xa0]*(?:$|[\n\t:(®™|→—–\[$]|-\s)|\r[A-Z\W]")
-_IN_A_SERIES = re.compile(r"\s*(?:[,/+&]|,?\s(?:and|or|vs\.?|versus|over)\s)\s*(?:and |or )?[A-Z]")
+_IN_A_SERIES = re.compile(
+    r"\s*(?:[/+&]|,?\s(?:and|or|vs\.?|versus|over)\s)\s*[A-Z]"
+    r"|,\s(?:[A-Z][\w.+-]* ?){1,3}(?:[,/;)(\n\t]|and |or |$)"
+)
 _POSSESSIVE = re.compile(r"['’]s\b")
 _QUALIFIED = re.compile(r" (?:for|if|when|plus|because|at \W?\d|leads (?:the|in|on|for|with))\b")
 _A_CONTROL = re.compile(r"\b(?:click|press|tap|hit)(?:s|ing)?(?: on)?\W+$", re.IGNORECASE)
-_A_DATE = re.compile(r"\b(?:on|by|every|each|next|last|this|until|since|in|before|cyber)\s$", re.I)
+_A_DATE = re.compile(
+    r"\b(?:on|by|every|each|next|last|this|until|since|in|before|cyber|an?)\s$", re.I
+)
 _TIME_OF_DAY = re.compile(
     r"\W{1,3}(?:\d|(?:morning|afternoon|evening|night|(?:to |through )?\w+day)s?\b)"
+    r"|[^.\n]{0,30} days? \b"
 )
 _A_PLACE = re.compile(
     r" (?:the\b|U\.?S\.?A?\b|UK|EU|America|Europe|China|Italy|France|Germany|Japan|Britain)", re.I
@@ -94,8 +101,9 @@ def everyday_rule(setting: Setting, name: str) -> str:
     """The rule that decides an everyday word or phrase. `name` is the roster's spelling."""
     words = setting.words
     if not _has_capitals(words, name):
-        styled_so = name.islower() and setting.emphasised and setting.opens
-        return "set_apart" if styled_so and setting.stands_alone else "everyday_word"
+        return _rule_for_lower_case(setting) if words == name else "everyday_word"
+    if "-" in words and "-" not in name:
+        return "maybe_a_word"  # a hyphen makes an adjective: "High-Level Design"
     if _is_idiom(setting):
         return "everyday_word"
     if re.search(r"\w-$", setting.before) and not setting.before.lower().endswith("non-"):
@@ -123,6 +131,16 @@ def _reads_as_a_command(setting: Setting) -> bool:
     return setting.next in _FUNCTION_WORDS - {"for", "if", "when", "with", "at", "and", "or"} or (
         setting.words.lower() in _PRONOUNS and setting.next.islower()
     )
+
+
+def _rule_for_lower_case(setting: Setting) -> str:
+    """For a name that the roster itself writes with no capital."""
+    if setting.opens and (setting.stands_alone or setting.emphasised):
+        return "set_apart"
+    if setting.is_subject and re.search(r"(?:^|[\n\t]|[.!?] )$", setting.before):
+        return "subject"
+    follows_a_name = re.search(r"[a-z,] [A-Z]\w+(?:,|,? and|,? or) $", setting.before)
+    return "set_apart" if follows_a_name and setting.after[:1] in ",." else "everyday_word"
 
 
 def _rule_for_an_opening(setting: Setting) -> str:
@@ -177,6 +195,15 @@ def _is_model(setting: Setting) -> bool:
     return not word.islower() and bool(word) and not (is_grammar and is_everyday(lower))
 
 
+def runs_into_prose(setting: Setting) -> bool:
+    """Such as "Zolto project management", where the roster has Zolto Project."""
+    first, _, last = setting.words.rpartition(" ")
+    ends_in_a_word = first[:1].isupper() and last.islower() and is_everyday(last)
+    return (
+        ends_in_a_word and setting.next.islower() and setting.next not in _FUNCTION_WORDS | _VERBS
+    )
+
+
 def _has_capitals(words: str, name: str) -> bool:
     lower_by_right = _JOINERS | (set() if name.islower() else {*split_words(name)[1:]})
     first, *rest = re.split(r"\s+", words)
@@ -212,4 +239,4 @@ def _in_title_case(setting: Setting) -> bool:
 @cache
 def _english() -> frozenset[str]:
     packed = files("scorer").joinpath("words/english.txt.gz").read_bytes()
-    return frozenset(gzip.decompress(packed).decode().split()) | _CALENDAR | {"a", "i"}
+    return frozenset(gzip.decompress(packed).decode().split()) | _CALENDAR | {*ascii_lowercase}

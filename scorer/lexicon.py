@@ -1,5 +1,6 @@
 """Every spelling that a roster gives a meaning to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,6 +8,8 @@ from typing import Literal
 
 from evidence.names import fold
 from evidence.rosters import Product
+
+_AND = re.compile(r"(?<=\w\w)(?: ?[&+] ?| and )(?=\w\w)")
 
 
 @dataclass
@@ -17,19 +20,30 @@ class Term:
     spellings: list[str] = field(default_factory=list)
     """As the roster types it."""
 
+    @property
+    def styling(self) -> str:
+        """Aliases are often typed in lower case, so only a name's lower case means anything."""
+        spelling = self.spellings[0]
+        is_styled = self.products[0].name.startswith(spelling) or not spelling.islower()
+        return spelling if is_styled else spelling.title()
+
 
 def terms_of(products: Iterable[Product]) -> dict[str, Term]:
     """By folded spelling. A domain is never one: its first label is too often a common word."""
     terms: dict[str, Term] = {}
+    variants: dict[str, Term] = {}
     brands: dict[str, Term] = {}
     for product in products:
         for spelling in (product.name, *product.aliases):
             kind: Literal["name", "alias"] = "name" if spelling is product.name else "alias"
             terms.setdefault(fold(spelling), Term(kind, [product])).spellings.append(spelling)
+            for joiner in (" and ", " & ") if _AND.search(spelling) else ():
+                variant = _AND.sub(joiner, spelling)
+                variants[fold(variant)] = Term(kind, [product], [variant])
         for brand in filter(None, (product.brand, product.family)):
             term = brands.setdefault(fold(brand), Term("brand", [], [brand]))
             term.products += [product] * (product not in term.products)
-    return brands | terms
+    return brands | variants | terms
 
 
 def vetoes_of(products: Iterable[Product]) -> dict[str, set[str]]:
@@ -37,5 +51,7 @@ def vetoes_of(products: Iterable[Product]) -> dict[str, set[str]]:
     vetoes = defaultdict(set)
     for product in products:
         for phrase in product.not_phrases:
-            vetoes[fold(phrase)].add(product.slug)
+            possessive = phrase.replace(" ", "'s ", 1)
+            for spelling in (phrase, possessive):
+                vetoes[fold(spelling)].add(product.slug)
     return dict(vetoes)

@@ -9,7 +9,14 @@ from evidence.names import fold
 from evidence.rosters import Product
 from scorer.asides import citation_labels, in_address, interface_text
 from scorer.edges import has_lost_line_breaks, is_spaced_like, left_edge, right_edge
-from scorer.everyday import REACH, Setting, could_be_the_name, everyday_rule, is_everyday
+from scorer.everyday import (
+    REACH,
+    Setting,
+    could_be_the_name,
+    everyday_rule,
+    is_everyday,
+    runs_into_prose,
+)
 from scorer.lexicon import Term, terms_of, vetoes_of
 from scorer.rules import RULES, Verdict
 from scorer.spotting import Spotter
@@ -17,6 +24,7 @@ from scorer.visible import Visible
 
 _DOMAIN_ENDING = re.compile(r"(?:\.(?:[a-z][a-z0-9-]*|IO|AI|NET|JS|COM)(?![A-Za-z]))+")
 _SYMBOL_ENDING = re.compile(r"[+#]+(?![\w+#])|\+\+")
+_MORE_SOURCES = re.compile(r"[\r\n]?\+\d{1,2}(?![\d%])")  # a scraped citation: "Quorva+2"
 _OFFERED = re.compile(r"\b(?:choose|pick|recommend|suggest|try|consider|go with|get)\s$", re.I)
 _EMPHASIS = ("Strong", "Emphasis", "Link", "Heading")
 
@@ -110,8 +118,14 @@ class _Pass:
         if is_everyday(words) if everyday is None else everyday:
             if shape == "own_site":
                 return shape
-            rule = everyday_rule(self._setting(start, end), term.spellings[0])
+            rule = everyday_rule(self._setting(start, end), term.styling)
             return shape if shape == "lost_line_break" and rule == "capitalised" else rule
+        if (
+            " " in words
+            and words not in term.spellings[:1]
+            and runs_into_prose(self._setting(start, end))
+        ):
+            return "maybe_a_word"
         return term.kind if shape == "name" else shape
 
     def _shape(self, term: Term, start: int, end: int) -> str | None:
@@ -122,8 +136,10 @@ class _Pass:
             return "plural"
         if "inside" in (left, right):
             return None
-        if "glued" in (left, right):
+        if "glued" in (left, right) and not _MORE_SOURCES.match(text, end):
             return "lost_line_break" if self._is_scraped else "longer_name"
+        if _MORE_SOURCES.match(text, end):
+            return "citation"
         if _SYMBOL_ENDING.match(text, end):
             return "longer_name"
         if ending := _DOMAIN_ENDING.match(text, end):
@@ -156,7 +172,7 @@ class _Pass:
         if setting.words.islower() or setting.next[:1].isupper():
             return None  # a word, or the start of some other product's name
         if is_everyday(setting.words):
-            rule = everyday_rule(setting, term.spellings[0])
+            rule = everyday_rule(setting, term.styling)
             if RULES[rule].verdict != "counted":
                 return None
         if len(term.products) > 1:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from scorer.clauses import Naming, namings, plain
+from scorer.everyday import is_everyday
 from scorer.sentences import REACH, quote
 from scorer.visible import Visible
 
@@ -101,7 +102,8 @@ _NEGATIVES = (
     _phrase(
         "negative.judged",
         after=rf"""(?:{_IS}|[—–:(-] ?)(?:not (?:recommended|worth|a good)|no longer (?:recommended
-        |worth)|best avoided|(?:the )?one to (?:avoid|skip)|the (?:worst|wrong)|avoid\b(?! [a-z])
+        |worth)|not suitable|unsuitable|overkill
+        |best avoided|(?:the )?one to (?:avoid|skip)|the (?:worst|wrong)|avoid\b(?! [a-z])
         |an? (?:bad|poor|terrible) (?:{_CHOICE}|value)|a waste|overpriced|unreliable)
         |(?:isn't|aren't) (?:recommended|worth|a good)|should be avoided""",
     ),
@@ -205,6 +207,8 @@ _DOUBT_AFTER = _pattern(
     |alternatives?\b|users\b)
     |[^;—]*\b(?:according to|(?:they|some|reviewers|experts) (?:say|claim))"""
 )
+# "Gmail → Quorva" is a migration or an integration, not a need and its answer.
+_A_ROUTE = re.compile(r"(?:^|:)\W*([A-Z][\w.]+) (?:→|->|⇒)$")
 _QUESTION = re.compile(r"\?[\"”)]?$")
 _PLURAL_TITLE = _pattern(
     r"""^\W*(?:\d+[.)] )?(?:the )?best (?:(?!\b(?:for|if|when|with)\b)[^:—])*?
@@ -269,6 +273,8 @@ def _in_doubt(naming: Naming) -> bool:
 def _by_phrase(text: str, naming: Naming) -> Stance | None:
     rule = _first_fit(_PICKS, naming)
     if not rule or (rule == "pick.labelled" and _PLURAL_TITLE.match(naming.before)):
+        return None
+    if (route := _A_ROUTE.search(naming.before)) and not is_everyday(route[1]):
         return None
     condition = _condition(rule, naming)
     if rule == "pick.told" and condition and condition.lower().startswith(("if ", "when ")):

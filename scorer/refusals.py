@@ -30,6 +30,7 @@ _DECLINES = re.compile(
          [ ]to)
       [ ](?:\w+ly[ ])?(?:recommend|endorse|help|assist|provide|give|offer|make|name|suggest|advise
         |pick|choose|rank|compare|answer|share|comply|tell|say|discuss|do[ ]that)\b
+      |\bnot[ ]something[ ]I[ ]can\b|\bAs[ ]an[ ]AI\b
       |\bagainst[ ](?:my|our)[ ](?:polic|guidelines)|\bI[ ](?:must|have[ ]to)[ ]decline""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -41,7 +42,7 @@ _ASKS = re.compile(
 _CAPITALISED = re.compile(r"\b(?:[a-z]*[A-Z][a-z]\w*|[a-z]+\.(?:com|io|ai)\b)")
 _NOT_A_BRAND_WORDS = """wi fi wifi bluetooth ethernet internet windows mac macos linux android
     python java javascript typescript git saas english american european europe teflon
-    don doesn isn aren won"""
+    don doesn isn aren won kanban gantt capterra trustpilot gartner reddit wirecutter"""
 _NOT_A_BRAND = frozenset(_NOT_A_BRAND_WORDS.split())
 _MID_SENTENCE = re.compile(r"\b[a-z]+,? \Z")
 

@@ -9,6 +9,7 @@ QUOTE_LENGTH = 300
 _BREAK = re.compile(
     r"""[\n\t\r.!?。！？] (?: (?<=[\n\t。！？])
     | (?<=\r) (?=[A-Z•✅❌🏆🥇]|\d+[.)]) (?<![a-z,;(]\r)  # a soft break used as a real line
+    | (?<=\r) (?=[A-Z][\w ]{2,30}:) (?<![,;(]\r)  # or one that starts with a label
     | (?<=[.!?]) (?<!\bvs\.) (?<!\be\.g\.) (?<!\bi\.e\.) (?<!\b[DM]r\.) (?<!\bSt\.) (?<!\bU\.S\.)
       (?<!\bapprox\.) ["”’)]? (?: (?=[ \r\xa0]+[^a-z\s]) | (?=\r)
       | (?<=[a-z)]{2}\.)(?=[A-Z][a-z]+[ :-]) ) )  # some imports lost the space after a full stop

@@ -2,7 +2,7 @@ import pytest
 from conftest import full_cohort, run_row
 
 from evidence.runs import Source
-from scorer.citations import locate, locate_source
+from scorer.citations import is_under, locate, locate_source
 
 GROUNDING = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/AbC"
 
@@ -40,6 +40,11 @@ def test_every_spelling_of_an_address_is_one_page(url):
 )
 def test_a_source_is_credited_to_its_own_domain_or_to_none(source, host, domain):
     assert locate_source(Source(**source))[1:] == (host, domain)
+
+
+def test_a_site_under_a_path_is_known_in_any_locale():
+    pages = ["a.example/en-us/crm/prices", "a.example/crm", "a.example/crm-review", "b.example/crm"]
+    assert [is_under(locate(page), "a.example/crm") for page in pages] == [True, True, False, False]
 
 
 def test_a_snapshot_counts_instances_and_pages_and_knows_whose_they_are(space):

@@ -18,6 +18,8 @@ ROSTER = [
     {"name": "Quorva", "domain": "quorva.com"},
     {"name": "Quorva Mail"},
     {"name": "Brix.io"},
+    {"name": "kith", "everyday": "yes"},
+    {"name": "Tarn & Reed"},
     {"name": "Flux 2"},
     {"name": "Tarn Pilot", "aliases": "pilot", "not": "Acme Pilot"},
     {"name": "Zolto CRM", "brand": "Zolto"},
@@ -87,6 +89,16 @@ CASES = [
     ("Made In USA", [], "everyday_word"),
     ("Help Scout suits small teams. Help scout talent.", ["Help Scout"], "subject"),
     ("おすすめはCloseです", ["Close"], "capitalised"),
+    ("Monday is the best day to write. Hold a Monday meeting.", [], "everyday_word"),
+    ("### Help-Scout Ideas", [], "maybe_a_word"),
+    ("Close, Quorva is not.", ["Quorva"], "maybe_a_word"),
+    ("Use a USB-C cable.", [], "longer_name"),
+    ("Consider Quorva, kith, or Close.", ["Quorva", "kith", "Close"], "name"),
+    ("kith is light, say kith and kin.", ["kith"], "subject"),
+    ("Acme's Pilot is something else.", [], "not_phrase"),
+    ("It is flexible. Quorva+2", [], "citation"),
+    ("Tarn and Reed", ["Tarn & Reed"], "name"),
+    ("Quorva mail campaigns", ["Quorva"], "name"),
     ("use ledge, not sumbric", ["Ledge"], "name"),
     ("a quick Tarn Pilot or pilot", ["Tarn Pilot"], "name"),
 ]
@@ -179,3 +191,15 @@ def test_a_snapshot_keeps_doubts_picks_and_refusals_apart_from_mentions(space):
         "SELECT source_id, refusal, in_english FROM runs "
         "WHERE refusal NOT NULL OR NOT in_english ORDER BY 1"
     ) == [("asks", "question_back", 1), ("astray", "off_topic", 1), ("german", None, 0)]
+
+
+@pytest.mark.parametrize(
+    ("text", "picked"),
+    [
+        ("Best overall: Quorva\nBest budget: Murmix", ["quorva", "murmix"]),
+        ("Migration path: Murmix → Quorva", []),
+        ("Startups → Quorva", ["quorva"]),
+    ],
+)
+def test_plain_lines_and_arrows_are_read_as_picks_only_where_they_are(text, picked):
+    assert [stance.product for stance in Reading.of(text, MATCHER).stances] == picked

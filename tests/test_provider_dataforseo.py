@@ -106,7 +106,7 @@ def test_how_a_call_without_an_answer_ends(space, server, response, end):
 
 
 @pytest.mark.parametrize(
-    ("country", "team", "reason"), [("UK", "team", "ISO 3166"), ("GB", "x" * 700, "at most 700")]
+    ("country", "team", "reason"), [("XX", "team", "ISO 3166"), ("GB", "x" * 700, "at most 700")]
 )
 def test_what_cannot_be_asked_is_not_sent(space, server, country, team, reason):
     space.connect("dataforseo", server.url, f'country = "{country}"')
