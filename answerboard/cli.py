@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from answerboard.commands import collecting, publishing, review, runs, setup
+from answerboard.commands import collecting, publishing, review, runs, setup, study
 from evidence.problems import AnswerboardError
 
 
@@ -47,3 +47,4 @@ for module in (setup, collecting, runs, publishing):
         if isinstance(command, click.Command):
             main.add_command(command)
 main.add_command(review.review)  # by name: the loop would lift its subcommands to the top level
+main.add_command(study.study)

@@ -28,7 +28,7 @@ class Call:
 
     @property
     def id(self) -> str:
-        return mint_id(*self.cell.key, self.week, len(self.cell.rows))
+        return mint_id(*self.cell.key, *self.cell.labels.values(), self.week, len(self.cell.rows))
 
     def run(self, **fields: Any) -> Run:
         attempts = [row["id"] for row in self.cell.rows if row["outcome"] == "error"]
@@ -50,7 +50,7 @@ class Call:
             "retry_of": attempts[-1] if attempts else None,
             "collector_version": _release(),
         }
-        return Run.model_validate(known | storable(fields))
+        return Run.model_validate(known | self.cell.labels | storable(fields))
 
     async def make(
         self, provider: Provider, tariff: Tariff, scrub: Scrubber, clock: Clock

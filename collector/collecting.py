@@ -11,7 +11,7 @@ from collector.budget import Budget
 from collector.keys import Scrubber, environment, key_problem, secrets_for
 from collector.lanes import Lane, Shared, Tally
 from collector.ledger import Ledger
-from collector.plan import collected_platforms, week_cells
+from collector.plan import Cell, collected_platforms, week_cells
 from collector.pricing import Tariff
 from collector.providers.interface import Adapter, Provider
 from collector.providers.simulated import Simulated
@@ -49,13 +49,18 @@ def collect(
     clock: Clock,
     on_progress: Callable[[Tally], None] = lambda tally: None,
     stopping: Event | None = None,
+    cells: list[Cell] | None = None,
 ) -> Collection:
-    """The store must be open for writing: its lock is what keeps a second collector out."""
+    """Ask the given cells, or else the week's.
+
+    The store must be open for writing: its lock is what keeps a second collector out.
+    """
     ledger = Ledger(store, week_of(clock()))
     ledger.recover()
     limit = workspace.settings.budget.weekly_usd
     shared = Shared(ledger, Budget(limit, ledger.spent()), clock, stopping or Event(), on_progress)
-    owed = [cell for cell in week_cells(workspace, ledger) if cell.owed]
+    planned = week_cells(workspace, ledger) if cells is None else cells
+    owed = [cell for cell in planned if cell.owed]
     for category in {cell.category for cell in owed}:
         store.freeze(workspace.packs[category])
 

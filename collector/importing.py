@@ -43,10 +43,17 @@ class _BadPack(Exception):
 
 
 def import_runs(workspace: Workspace, store: Store, path: Path) -> Imported:
-    importer = _Importer(workspace, store)
     problems: list[Problem] = []
+    return import_rows(workspace, store, path, _rows(path, problems), problems)
+
+
+def import_rows(
+    workspace: Workspace, store: Store, path: Path, rows: Iterable[Row], problems: list[Problem]
+) -> Imported:
+    """Whatever yields the rows may add to `problems`, and then none of them is kept."""
+    importer = _Importer(workspace, store)
     with store.transaction():
-        for line, row in _rows(path, problems):
+        for line, row in rows:
             try:
                 importer.add(row)
             except ValidationError as error:
@@ -91,7 +98,7 @@ class _Importer:
             raise ValueError(f"a simulated run cannot count for {platform.name}. Remove the row.")
 
         # A stored run keeps its pack, so a file still imports after the pack has moved on.
-        stored = self.store.run(given["id"])
+        stored = self.store.any_run(given["id"])
         version = given.get(
             "prompts_version", stored.prompts_version if stored else category.prompts
         )

@@ -27,10 +27,11 @@ class Ledger:
         return cells
 
     def spent(self) -> float:
-        """With calls in flight at what was reserved for them."""
+        """With studies' calls, and calls in flight at what was reserved for them."""
         (total,) = self.store.db.execute(
             """SELECT total(cost) FROM (
                 SELECT cost_usd AS cost FROM runs WHERE week = :week UNION ALL
+                SELECT cost_usd FROM study_runs WHERE week = :week UNION ALL
                 SELECT json_extract(if_interrupted, '$.cost_usd') FROM calls_in_flight
                 WHERE json_extract(if_interrupted, '$.week') = :week)""",
             {"week": self.week},

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import product
 from random import Random
@@ -34,6 +34,8 @@ class Cell:
     """Its runs so far, oldest first."""
     attempts_left: int = WEEKLY_ATTEMPTS
     finished: bool = False
+    labels: dict[str, str] = field(default_factory=dict)
+    """More fields for its runs, which set them apart from the week's own."""
 
     @property
     def key(self) -> CellKey:
@@ -44,10 +46,9 @@ class Cell:
         return not self.finished and self.attempts_left > 0
 
     def count_failure(self, code: str | None) -> None:
-        handling = ERRORS.get(code or "")
-        # A bad key or a restart says nothing about this prompt, so it uses up no attempt.
-        if not handling or handling.action == "stop platform" or code == "interrupted":
+        if not uses_an_attempt(code):
             return
+        handling = ERRORS[str(code)]
         paid_for = handling.action == "give up" and handling.billed
         self.attempts_left -= WEEKLY_ATTEMPTS if paid_for else 1 + handling.billed
 
@@ -63,6 +64,12 @@ class Estimate:
     high_usd: float | None
     problem: str | None
     """Why it cannot be collected."""
+
+
+def uses_an_attempt(code: str | None) -> bool:
+    """A bad key or a restart says nothing about the prompt that met it."""
+    handling = ERRORS.get(code or "")
+    return handling is not None and handling.action != "stop platform" and code != "interrupted"
 
 
 def collected_platforms(workspace: Workspace) -> dict[str, Platform]:

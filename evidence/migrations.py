@@ -108,3 +108,21 @@ def keep_refusal_codes_and_rejected_names(db: Database) -> None:
             PRIMARY KEY (category, folded)
         );
     """)
+
+
+@migrations()
+def keep_study_runs_apart(db: Database) -> None:
+    # A table of their own, so that no query for the index can take one in by mistake.
+    db.executescript("""
+        CREATE TABLE study_runs (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            study TEXT NOT NULL,
+            week TEXT,
+            cost_usd REAL,
+            run TEXT NOT NULL,
+            raw BLOB NOT NULL
+        );
+        CREATE INDEX study_runs_by_study ON study_runs (study);
+    """)
+    _append_only(db, "study_runs", "number = NEW.number OR id = NEW.id")

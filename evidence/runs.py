@@ -28,6 +28,8 @@ FINISHED: tuple[Outcome, ...] = (*COUNTED, "not_shown")
 STRUCTURED_FIELDS = ("citations", "retrieved", "search_queries", "usage")
 """These are JSON text in a database column or a CSV cell."""
 
+STUDY_FIELDS = ("study", "study_hash", "study_block", "study_discard")
+
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -128,6 +130,11 @@ class Run(BaseModel):
     retry_of: str | None = Field(None, description="The id of the attempt before it.")
     collector_version: str | None = Field(None, description="The release that collected it.")
 
+    study: str | None = Field(None, description="The study it belongs to, instead of the index.")
+    study_hash: str | None = Field(None, description="The hash of that study's protocol.")
+    study_block: str | None = Field(None, description="Its arm and planned day, as in breadth-4.")
+    study_discard: str | None = Field(None, description="Why the study may not use it.")
+
     imported: bool = Field(False, exclude=True)
     raw: bytes = Field(b"", exclude=True, repr=False)
     """The provider's reply or the imported row. Private."""
@@ -147,4 +154,14 @@ class Run(BaseModel):
     def _only_failures_have_a_code(self) -> Self:
         if self.error_code and self.outcome == "answered":
             raise ValueError('the run has an error_code. Remove it, or set outcome to "error".')
+        return self
+
+    @model_validator(mode="after")
+    def _wholly_in_a_study_or_not(self) -> Self:
+        place = self.study, self.study_hash, self.study_block, self.repeat
+        if any(getattr(self, name) for name in STUDY_FIELDS) and not all(place):
+            raise ValueError(
+                "a study's run needs study, study_hash, study_block and repeat. "
+                "Give them all, or rename the column if it is your own."
+            )
         return self

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,14 +15,14 @@ from sqlite_utils import Database
 
 from evidence.migrations import migrations
 from evidence.problems import AnswerboardError
-from evidence.runs import STRUCTURED_FIELDS, Run
+from evidence.runs import STRUCTURED_FIELDS, STUDY_FIELDS, Run
 from evidence.times import Window, stamp
 from evidence.versions import Version
 
 FILE_NAME = "evidence.db"
 LOCK_WAIT_SECONDS = 2
 
-_FIELDS = [name for name in Run.model_fields if name != "raw"]
+_FIELDS = [name for name in Run.model_fields if name not in ("raw", *STUDY_FIELDS)]
 
 
 class Busy(AnswerboardError):
@@ -92,7 +93,10 @@ class Store:
 
     def add(self, run: Run) -> None:
         """Append a run. Its pack must be frozen already."""
-        row = run.model_dump(mode="json") | {
+        if run.study:
+            self._add_to_study(run)
+            return
+        row = run.model_dump(mode="json", exclude={*STUDY_FIELDS}) | {
             "imported": run.imported,
             "raw": zlib.compress(run.raw),
         }
@@ -106,11 +110,18 @@ class Store:
         )
 
     def run(self, key: str) -> Run | None:
+        """One of the index's runs."""
         return next(self._runs("WHERE id = ?", key), None)
 
+    def any_run(self, key: str) -> Run | None:
+        return self.run(key) or next(self._study_runs("WHERE id = ?", key), None)
+
     def runs(self) -> Iterator[Run]:
-        """Every run, in the order they were stored."""
-        return self._runs("ORDER BY number")
+        """The index's runs and then the studies', in the order they were stored."""
+        return chain(self._runs("ORDER BY number"), self._study_runs("ORDER BY number"))
+
+    def study_runs(self, study: str) -> Iterator[Run]:
+        return self._study_runs("WHERE study = ? ORDER BY number", study)
 
     def cohort(self, category: str, platform: str, window: Window) -> Iterator[Run]:
         return self._runs(
@@ -122,7 +133,11 @@ class Store:
         )
 
     def raw(self, key: str) -> bytes:
-        (raw,) = self.db.execute("SELECT raw FROM runs WHERE id = ?", [key]).fetchone()
+        (raw,) = self.db.execute(
+            "SELECT raw FROM runs WHERE id = :id "
+            "UNION ALL SELECT raw FROM study_runs WHERE id = :id",
+            {"id": key},
+        ).fetchone()
         return zlib.decompress(raw)
 
     def reading(self, key: str, reader: str) -> str | None:
@@ -145,6 +160,18 @@ class Store:
     def last_cycle(self) -> dict[str, Any] | None:
         rows = list(self.db.query("SELECT * FROM cycles ORDER BY rowid DESC LIMIT 1"))
         return rows[0] | {"alerts": json.loads(rows[0]["alerts"])} if rows else None
+
+    def _add_to_study(self, run: Run) -> None:
+        fields = json.dumps(run.model_dump(mode="json") | {"imported": run.imported})
+        self.db.execute(
+            "INSERT INTO study_runs (id, study, week, cost_usd, run, raw) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            [run.id, run.study, run.week, run.cost_usd, fields, zlib.compress(run.raw)],
+        )
+
+    def _study_runs(self, clause: str, *parameters: Any) -> Iterator[Run]:
+        for (fields,) in self.db.execute(f"SELECT run FROM study_runs {clause}", parameters):
+            yield Run.model_validate(json.loads(fields))
 
     def _runs(self, clause: str, *parameters: Any) -> Iterator[Run]:
         for row in self.db.query(f"SELECT {', '.join(_FIELDS)} FROM runs {clause}", parameters):

@@ -1,0 +1,171 @@
+"""A pre-registered stability study, from its protocol to its report."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from answerboard.commands.collecting import _described, _print_collection, _stop_on_signal, _usd
+from answerboard.commands.runs import find_file
+from answerboard.printing import (
+    ProgressLines,
+    json_option,
+    print_json,
+    print_table,
+    printable,
+    progress,
+)
+
+if TYPE_CHECKING:
+    from evidence.store import Store
+    from studies.registration import Study
+
+_protocol_file = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+
+
+@click.group()
+def study() -> None:
+    """Run a pre-registered study of how stable answers are."""
+
+
+@contextmanager
+def _opened(root: Path, file: Path, *, write: bool = False) -> Iterator[tuple["Study", "Store"]]:
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+    from studies.registration import load_study
+
+    workspace = load_workspace(root)
+    with Store.open(root, write=write) as store:
+        yield load_study(workspace, store, find_file(root, file)), store
+
+
+@study.command()
+@_protocol_file
+@click.pass_obj
+def init(root: Path, file: Path) -> None:
+    """Write an example protocol for this workspace."""
+    from evidence.workspace import load_workspace
+    from studies.example import write_example
+
+    write_example(load_workspace(root), root / file)
+    click.echo(f"Wrote {root / file}. Edit it, then run `answerboard study plan {file}`.")
+
+
+@study.command()
+@_protocol_file
+@json_option
+@click.pass_obj
+def plan(root: Path, file: Path, as_json: bool) -> None:
+    """Count and price the design. Freezes and spends nothing."""
+    from evidence.clock import now
+    from studies.design import blocks_of, sizes
+
+    with _opened(root, file) as (chosen, store):
+        rows = list(sizes(chosen, blocks_of(chosen, store), now()))
+        frozen = bool(chosen.frozen_as(store))
+    breadth, depth = sum(row.breadth for row in rows), sum(row.depth for row in rows)
+    if as_json:
+        counts = {"breadth": breadth, "depth": depth, "total": breadth + depth}
+        state = {"hash": chosen.digest, "frozen": frozen}
+        print_json(counts | state | {"platforms": [asdict(row) for row in rows]})
+        return
+    print_table(
+        ["Platform", "Breadth", "Depth", "Calls left", "Typical", "High"],
+        (
+            [r.platform, r.breadth, r.depth, r.calls, _usd(r.typical_usd), _usd(r.high_usd)]
+            for r in rows
+        ),
+    )
+    click.echo(f"\nBreadth and depth: {breadth} + {depth} = {breadth + depth} answers.")
+    click.echo(f"Frozen as {chosen.digest}." if frozen else "The protocol is not frozen yet.")
+    for row in rows:
+        if row.problem:
+            progress(f"{row.platform}: {row.problem}")
+
+
+@study.command()
+@_protocol_file
+@click.pass_obj
+def sheet(root: Path, file: Path) -> None:
+    """Freeze the protocol, and print its run sheet as CSV."""
+    from studies.design import blocks_of
+    from studies.sheet import write_sheet
+
+    with _opened(root, file, write=True) as (chosen, store):
+        chosen.freeze(store)
+        blocks = blocks_of(chosen, store)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    write_sheet(sys.stdout, blocks)
+    progress(
+        f"Frozen as {chosen.digest}. Ask the rows in order. After an error or a discard, "
+        "copy the row and write 1 under retry."
+    )
+
+
+@study.command("import")
+@_protocol_file
+@click.argument("sheet", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@json_option
+@click.pass_obj
+def import_(root: Path, file: Path, sheet: Path, as_json: bool) -> None:
+    """Add a run sheet's filled rows: all of them or none."""
+    from studies.sheet import import_sheet
+
+    with _opened(root, file, write=True) as (chosen, store):
+        result = import_sheet(chosen, store, find_file(root, sheet))
+    if as_json:
+        print_json(vars(result))
+    else:
+        click.echo(f"Imported {result.added} runs; {result.already_stored} were already stored.")
+
+
+@study.command()
+@_protocol_file
+@click.option("--day", type=int, help="This planned day, instead of the next that is due.")
+@json_option
+@click.pass_obj
+def collect(root: Path, file: Path, day: int | None, as_json: bool) -> None:
+    """Make the calls that one planned day still owes, within the week's budget."""
+    from evidence.clock import now
+    from studies.collecting import collect_day
+
+    with _opened(root, file, write=True) as (chosen, store), _stop_on_signal() as stopping:
+        collection = collect_day(chosen, store, day, now, ProgressLines(), stopping)
+    if as_json:
+        print_json(_described(collection))
+    elif collection.platforms:
+        _print_collection(collection)
+    else:
+        click.echo("No calls are owed.")
+    raise SystemExit(int(collection.failed))
+
+
+@study.command()
+@_protocol_file
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write, instead of reports/<name>.",
+)
+@json_option
+@click.pass_obj
+def report(root: Path, file: Path, out: Path | None, as_json: bool) -> None:
+    """Write the report, with its data and protocol."""
+    from studies.findings import findings_of
+    from studies.report import write_report
+
+    with _opened(root, file) as (chosen, store):
+        findings = findings_of(chosen, store)
+    page = write_report(chosen, findings, root / (out or Path("reports", chosen.protocol.name)))
+    if as_json:
+        print_json(findings)
+        return
+    for outcome in findings["outcomes"]:
+        click.echo(f"{outcome['verdict'].capitalize()}: {printable(outcome['sentence'])}")
+    click.echo(f"Wrote {page}.")

@@ -1,0 +1,1 @@
+"""Stability studies, and the calibration of the method against a known truth."""

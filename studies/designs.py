@@ -1,0 +1,85 @@
+"""A workspace's own designs, and what buying more prompts or more repeats would do for each."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+from evidence.workspace import Workspace
+from publisher.database import Index
+from publisher.promotion import Shelf
+from scorer.eligibility import role_of
+from scorer.mentions import Matcher, positions
+from scorer.reading import Reading
+from studies.calibration import Trial
+from studies.simulation import World
+
+ASSUMED_CORRELATION = 0.3
+
+
+def typical_world(products: int, correlation: float) -> World:
+    """Rates that fall away from a strong pair to a tail of rare products."""
+    rates = (max(0.7 * 0.7 ** max(place - 1, 0), 0.02) for place in range(max(products, 3)))
+    # Between yes-or-no outcomes, a correlation is smaller than that of the draws behind them.
+    return World(tuple(rates), min(math.sin(math.pi / 2 * correlation), 0.99))
+
+
+def calibrate_workspace(workspace: Workspace, cohorts: int, seed: int) -> Iterator[dict[str, Any]]:
+    measured = _measured_correlation(workspace)
+    correlation = ASSUMED_CORRELATION if measured is None else measured
+    for (prompts, runs), (products, names) in _designs(workspace).items():
+        world = typical_world(products, correlation)
+        trial = Trial(prompts, runs, cohorts, seed)
+        options = {
+            "as it is": trial,
+            "twice the prompts": replace(trial, prompts=2 * prompts),
+            "twice the repeats": replace(trial, runs_per_prompt=2 * runs),
+        }
+        rows = [
+            {"option": name, "prompts": option.prompts, "runs_per_prompt": option.runs_per_prompt}
+            | (asdict(found) if (found := option.calibrate(world)) else {})
+            | {"detectable_gap": option.detectable_gap(world)}
+            for name, option in options.items()
+        ]
+        yield {
+            "cohorts": names,
+            "products": products,
+            "correlation": correlation,
+            "correlation_measured": measured is not None,
+            "options": rows,
+            "buy": _better_buy(rows[1]["detectable_gap"], rows[2]["detectable_gap"]),
+        }
+
+
+def _designs(workspace: Workspace) -> dict[tuple[int, int], tuple[int, list[str]]]:
+    """By (ranked prompts, runs of each in a window): the largest roster, and the cohorts."""
+    weeks = max(workspace.settings.method.window_days // 7, 1)
+    names, sizes = defaultdict(list), defaultdict[tuple[int, int], int](int)
+    for category, roster in workspace.rosters.items():
+        matcher = Matcher(roster.products)
+        ranked = sum(
+            role_of(prompt, positions(Reading.of(prompt.text, matcher).mentions)) == "ranked"
+            for prompt in workspace.packs[category].prompts
+        )
+        for key, platform in workspace.settings.platforms.items():
+            design = ranked, platform.repeats * (1 if platform.provider == "import" else weeks)
+            names[design].append(f"{category}/{key}")
+            sizes[design] = max(sizes[design], len(roster.products))
+    return {design: (sizes[design], names[design]) for design in names}
+
+
+def _measured_correlation(workspace: Workspace) -> float | None:
+    if not (live := Shelf(workspace.root).live()):
+        return None
+    with Index.open(live.folder) as index:
+        correlation: float | None = index.column(
+            """SELECT sum(numerator) / sum(denominator) FROM measures
+            WHERE measure = 'intraclass_correlation'"""
+        )[0]
+    return correlation
+
+
+def _better_buy(with_prompts: Any, with_repeats: Any) -> str:
+    """Within a point the two are level, and prompts also widen what the index covers."""
+    return "repeats" if (with_repeats or 100) + 1 < (with_prompts or 100) else "prompts"

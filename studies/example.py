@@ -1,0 +1,63 @@
+"""A protocol to start from, made of the workspace's own category and platforms."""
+
+import json
+from pathlib import Path
+
+from evidence.problems import AnswerboardError
+from evidence.workspace import Workspace
+
+DEPTH_PROMPTS = 6
+
+_EXAMPLE = """\
+# The first sheet, import or collection freezes this file, with its pack and roster.
+name = {name}
+hypothesis = "Asking the same question again gives a different set of products."
+category = {category}
+prompts = {prompts}
+roster = {roster}
+platforms = {platforms}
+seed = 1  # fixes the order of the prompts
+
+# Every prompt, once on each platform on each of these days.
+[breadth]
+days = [1, 4, 8]
+
+# A few prompts, many times in one sitting on the first day. Choose them before any answer.
+[depth]
+prompts = {deep}
+repeats = 20
+
+# What would contradict the hypothesis. Each must be true on every platform to hold.
+# Measures run from 0 to 1: breadth_ or depth_ with agreement, identical or refusals,
+# and depth_unsteady.
+[[outcomes]]
+measure = "depth_agreement"
+comparison = ">="
+threshold = 0.9
+sentence = "Two runs of one prompt name nearly the same products."
+
+[[outcomes]]
+measure = "depth_unsteady"
+comparison = "<"
+threshold = 0.1
+sentence = "A product that a prompt brings up once, it nearly always brings up every time."
+"""
+
+
+def write_example(workspace: Workspace, path: Path) -> None:
+    if path.exists():
+        raise AnswerboardError(f"{path} is there already. Name another file.")
+    if not (workspace.packs and workspace.settings.platforms):
+        raise AnswerboardError("A study needs an active category and a platform. Add them first.")
+    category, pack = next(iter(workspace.packs.items()))
+    values = {
+        "name": f"{category}-stability",
+        "category": category,
+        "prompts": pack.version,
+        "roster": workspace.rosters[category].version,
+        "platforms": list(workspace.settings.platforms),
+        "deep": [p.id for p in pack.prompts if p.intent != "control"][:DEPTH_PROMPTS],
+    }
+    quoted = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(_EXAMPLE.format(**quoted), encoding="utf-8")

@@ -1,0 +1,119 @@
+"""The figures of one arm on one platform under one model. Unknown is None."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean, stdev
+from typing import Any, get_args
+
+from evidence.rosters import Product
+from evidence.runs import RefusalCode
+from scorer.repeats import jaccards
+from scorer.uncertainty import wilson_interval
+from studies.answers import Answer
+
+Record = dict[str, Any]
+
+
+def summary(answers: list[Answer]) -> Record:
+    prompts = _by_prompt(answers).values()
+    pairs = jaccards([answer.named for answer in runs] for runs in prompts)
+    steady = [
+        count == len(runs)
+        for runs in prompts
+        if len(runs) > 1
+        for count in Counter(slug for answer in runs for slug in answer.named).values()
+    ]
+    codes = Counter(answer.refusal for answer in answers)
+    return {
+        "answers": len(answers),
+        "prompts": len(prompts),
+        "pairs": len(pairs),
+        "agreement": _mean(pairs),
+        "identical": _mean([pair == 1 for pair in pairs]),
+        "unsteady": _mean([not always for always in steady]),
+        "refusals": _mean([answer.refusal is not None for answer in answers]),
+        **{code: codes[code] for code in get_args(RefusalCode)},
+        **_sources(answers),
+    }
+
+
+def breadth_rates(answers: list[Answer], products: Sequence[Product]) -> Iterator[Record]:
+    for product in products:
+        unprompted = [answer for answer in answers if product.slug not in answer.prompted]
+        willing = _across_prompts([a for a in unprompted if not a.refusal], product.slug)
+        yield {
+            "product": product.name,
+            **_across_prompts(unprompted, product.slug),
+            **{f"{name}_without_refusals": value for name, value in willing.items()},
+        }
+
+
+def depth_rates(answers: list[Answer], products: Sequence[Product]) -> Iterator[Record]:
+    for prompt_id, runs in _by_prompt(answers).items():
+        agreement = _mean(jaccards([[answer.named for answer in runs]]))
+        for product in products:
+            if product.slug in runs[0].prompted:
+                continue
+            named = sum(product.slug in answer.named for answer in runs)
+            low, high = wilson_interval(named, len(runs))
+            willing = [product.slug in answer.named for answer in runs if not answer.refusal]
+            yield {
+                "prompt_id": prompt_id,
+                "agreement": agreement,
+                "product": product.name,
+                "named": named,
+                "runs": len(runs),
+                "rate": named / len(runs),
+                "low": low,
+                "high": high,
+                "rate_without_refusals": _mean(willing),
+            }
+
+
+def picks(answers: list[Answer], products: Sequence[Product]) -> Iterator[Record]:
+    read = [answer for answer in answers if answer.picks is not None]
+    for product in products:
+        row: Record = {"product": product.name}
+        for kind, prompted in (("unprompted", False), ("prompted", True)):
+            among = [a for a in read if (product.slug in a.prompted) == prompted]
+            picked = sum(product.slug in (answer.picks or ()) for answer in among)
+            row |= {f"{kind}_picks": picked if among else None, f"{kind}_runs": len(among)}
+        yield row
+
+
+def _across_prompts(answers: list[Answer], slug: str) -> Record:
+    """Repeats of a prompt are alike, so the sample is the prompts. The naive error ignores that."""
+    rates = [fmean(slug in a.named for a in runs) for runs in _by_prompt(answers).values()]
+    named, runs = sum(slug in answer.named for answer in answers), len(answers)
+    return {
+        "named": named,
+        "runs": runs,
+        "prompts": len(rates),
+        "rate": _mean(rates),
+        "error": stdev(rates) / math.sqrt(len(rates)) if len(rates) > 1 else None,
+        "naive_error": math.sqrt(named * (runs - named) / runs**3) if runs > 1 else None,
+    }
+
+
+def _sources(answers: list[Answer]) -> Record:
+    complete = [answer for answer in answers if answer.run.citations_complete]
+    pages = [location.page for answer in complete for location in answer.cited]
+    unlinked = [answer.attributions for answer in answers if answer.attributions is not None]
+    return {
+        "citations": len(pages) if complete else None,
+        "distinct_pages": len(set(pages)) if complete else None,
+        "incomplete_source_lists": len(answers) - len(complete),
+        "unlinked_attributions": sum(unlinked) if unlinked else None,
+    }
+
+
+def _by_prompt(answers: list[Answer]) -> dict[str, list[Answer]]:
+    prompts = defaultdict(list)
+    for answer in answers:
+        prompts[answer.run.prompt_id].append(answer)
+    return prompts
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None

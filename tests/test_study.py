@@ -1,0 +1,184 @@
+import csv
+import io
+import json
+from collections import Counter
+
+import pytest
+from conftest import Space, full_cohort
+
+REFUSAL = "I cannot recommend a product."
+
+
+def begin(space, repeats=20):
+    space("study", "init", "s.toml")
+    space.replace("s.toml", "repeats = 20", f"repeats = {repeats}")
+
+
+def sheet(space):
+    return list(csv.DictReader(io.StringIO(space("study", "sheet", "s.toml").stdout)))
+
+
+def filled(space, answer="Quorva, then Brixly."):
+    blanks = {"answered_at": "2026-08-20T10:00:00+01:00", "model": "m1", "answer": answer}
+    return [row | blanks for row in sheet(space)]
+
+
+def hand_in(space, rows, code=0):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    space.write("sheet.csv", text.getvalue())
+    return space("study", "import", "s.toml", "sheet.csv", code=code).output
+
+
+def report(space):
+    return json.loads(space("study", "report", "s.toml", "--json").stdout)
+
+
+def where(rows, **wanted):
+    return [row for row in rows if wanted.items() <= row.items()]
+
+
+def test_the_published_design_and_its_order(space):
+    prompts = (f"q{n},Which CRM for {n}?,{'control' * (n > 44)}\n" for n in range(47))
+    space.write("prompt_packs/crm/v1.csv", "id,text,intent\n" + "".join(prompts))
+    space.add_platform("birch")
+    space.add_platform("cedar")
+    begin(space)
+    assert "423 + 360 = 783" in space("study", "plan", "s.toml").stdout
+    assert not (space.root / "evidence.db").exists()
+    rows = sheet(space)
+    breadth, depth = where(rows, arm="breadth"), where(rows, arm="depth")
+    assert "".join(row["platform"][0] for row in breadth[::47]) == "abcbcacab"
+    order = [row["prompt_id"] for row in breadth]
+    assert order == order[:47] * 9 and order[:47] != [f"q{n}" for n in range(47)]
+    assert [row["prompt_id"] for row in depth] == [row["prompt_id"] for row in depth[:6]] * 60
+    assert rows[141:501] == depth
+
+
+def test_mistakes_and_edits_are_refused(space):
+    begin(space)
+    space.replace("s.toml", '"aster"', '"astor"')
+    assert 'Did you mean "aster"?' in space("study", "plan", "s.toml", code=1).output
+    space.replace("s.toml", '"astor"', '"aster"')
+    sheet(space)
+    space.append("s.toml", "# only a comment\n")
+    space("study", "plan", "s.toml")
+    space.replace("s.toml", "threshold = 0.9", "threshold = 0.8")
+    assert "frozen" in space("study", "report", "s.toml", code=1).output
+    space.append("rosters/crm/v1.csv", "Another,,\n")
+    assert "v1 is frozen" in space("study", "sheet", "s.toml", code=1).output
+
+
+def test_a_sheet_comes_back_in_parts_and_whole_or_not_at_all(space):
+    begin(space, 2)
+    blank, rows = sheet(space), filled(space)
+    assert "Imported 3 runs" in hand_in(space, rows[:3] + blank[3:])
+    found = report(space)
+    assert found["totals"]["unfilled"] == 22
+    assert {outcome["verdict"] for outcome in found["outcomes"]} == {"cannot be told"}
+    assert "has its answer" in hand_in(space, [*rows, rows[5] | {"retry": "1"}], code=1)
+    assert len(space.runs()) == 3
+    assert "22 runs; 3 were already" in hand_in(space, rows)
+    assert {outcome["verdict"] for outcome in report(space)["outcomes"]} == {"held"}
+
+
+def test_the_figures(space):
+    space.append("prompt_packs/crm/v1.csv", "q6,Is Quorva good?\n")
+    begin(space)
+    rows = filled(space, "Quorva.")
+    for row in where(rows, arm="depth", prompt_id="q1")[:8]:
+        row["answer"] = "Quorva, then Brixly."
+    for row in where(rows, arm="breadth", prompt_id="q2"):
+        row |= {"answer": "I recommend Brixly.", "citations": "https://a.example/x"}
+    where(rows, day="4", prompt_id="q2")[0]["citations_complete"] = "no"
+    where(rows, day="4", prompt_id="q3")[0].update(answer=REFUSAL, refusal="policy")
+    hand_in(space, rows)
+    found = report(space)
+    (never,) = where(found["depth"], prompt_id="q1", product="Zolto CRM")
+    (some,) = where(found["depth"], prompt_id="q1", product="Brixly")
+    assert never["high"] == pytest.approx(0.161, abs=0.001)
+    assert some["high"] - some["low"] == pytest.approx(0.4, abs=0.01)
+    (quorva,), (brixly,) = (where(found["breadth"], product=p) for p in ("Quorva", "Brixly"))
+    assert (quorva["named"], quorva["runs"], quorva["runs_without_refusals"]) == (11, 15, 14)
+    assert brixly["error"] == pytest.approx(1 / 6) and brixly["naive_error"] < 0.09
+    (group,) = where(found["groups"], arm="breadth")
+    assert (group["citations"], group["distinct_pages"], group["policy"]) == (2, 1, 1)
+    (picked,) = where(found["picks"], arm="breadth", product="Brixly")
+    assert (picked["unprompted_picks"], picked["prompted_picks"]) == (3, None)
+    assert [outcome["verdict"] for outcome in found["outcomes"]] == ["held", "did not hold"]
+    assert "16.1%" in space.read("reports/crm-stability/report.html")
+
+
+def test_blocks_are_split_and_voided(space):
+    begin(space, 2)
+    rows = filled(space)
+    for row in where(rows, day="4")[2:]:
+        row["model"] = "<m2>"
+    failed, spoiled = rows[-1], rows[0]
+    rows += [failed | {"retry": "1"}, spoiled | {"retry": "1"}]
+    failed.update(answer="", error_code="timeout")
+    spoiled["discarded"] = "signed in"
+    hand_in(space, rows)
+    found = report(space)
+    assert where(found["blocks"], day=4)[0]["model_changes"] == "m1 to <m2> at row 3"
+    assert where(found["blocks"], day=8)[0]["void"] == "1 of 6 runs were errors"
+    groups = where(found["groups"], arm="breadth")
+    assert {group["model"]: group["answers"] for group in groups} == {"m1": 7, "<m2>": 3}
+    assert found["totals"]["discarded"] == 1
+    assert "<m2>" not in space.read("reports/crm-stability/report.html")
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv"])
+def test_study_runs_stay_out_of_the_index_even_after_export(space, tmp_path, kind):
+    begin(space, 2)
+    hand_in(space, filled(space, "1. **Zolto CRM**\n2. **Vantique**"))
+    other = Space.small(tmp_path / "other")
+    other.write("s.toml", space.read("s.toml"))
+    other.write("all.txt", space("export", "--format", kind).stdout)
+    other("import", "all.txt")
+    assert report(other) == report(space)
+    assert "no answered runs" in other("review", "sample", code=1).output
+    assert "Vantique" not in other("review", "names").output
+    other.load(full_cohort())
+    other.publish()
+    assert other.query("SELECT count(*) FROM runs") == [(10,)]
+    other.replace("s.toml", "seed = 1", "seed = 2")
+    other("study", "plan", "s.toml", code=1)
+
+
+def test_collection_keeps_the_order_and_the_days(space):
+    space.replace("answerboard.toml", '"import"', '"simulated"')
+    space.configure("[simulation]\nerror_rate = 0")
+    begin(space, 2)
+    space("study", "collect", "s.toml")
+    asked = [run["prompt_id"] for run in space.runs()]
+    assert asked == [row["prompt_id"] for row in sheet(space)[:15]]
+    assert "Day 4 is due on" in space("study", "collect", "s.toml", code=1).output
+    assert "No calls" in space("study", "collect", "s.toml", "--day", 1).output
+    assert json.loads(space("plan", "--json").stdout)["calls"] == 10
+    assert report(space)["simulated"]
+
+
+def test_collection_shares_the_budget_and_resumes(space, monkeypatch):
+    monkeypatch.setattr("collector.pricing.Tariff.high", 1)
+    monkeypatch.setattr("collector.calls._cost", lambda *_: 1)
+    space.replace("answerboard.toml", '"import"', '"simulated"')
+    space.configure("[simulation]\nerror_rate = 0\n[budget]\nweekly_usd = 7")
+    begin(space, 2)
+    space("study", "collect", "s.toml")
+    assert report(space)["totals"]["finished"] == 7
+    space("collect", code=1)
+    space.replace("answerboard.toml", "weekly_usd = 7", "weekly_usd = 50")
+    space("study", "collect", "s.toml")
+    assert json.loads(space("plan", "--json").stdout)["spent_usd"] == 15
+
+
+def test_a_failed_call_is_tried_again_only_once(space):
+    space.replace("answerboard.toml", '"import"', '"simulated"')
+    space.configure("[simulation]\nerror_rate = 1")
+    begin(space, 2)
+    space("study", "collect", "s.toml", "--day", 4, code=1)
+    asked = Counter(run["prompt_id"] for run in space.runs() if run["outcome"] == "error")
+    assert max(asked.values()) == 2
