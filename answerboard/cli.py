@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from answerboard.commands import collecting, publishing, review, runs, setup, study
+from answerboard.commands import calibrating, collecting, publishing, review, runs, setup, study
 from evidence.problems import AnswerboardError
 
 
@@ -42,7 +42,7 @@ def main(context: click.Context, root: Path) -> None:
     context.obj = root
 
 
-for module in (setup, collecting, runs, publishing):
+for module in (setup, collecting, runs, publishing, calibrating):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

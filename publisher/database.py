@@ -9,6 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
+from evidence.settings import Gates
+
 FILE_NAME = "index.db"
 SCHEMA = files("publisher").joinpath("schema.sql").read_text(encoding="utf-8")
 
@@ -67,6 +69,19 @@ class Index:
             self.connection.executemany(
                 f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows
             )
+
+    def update(self, table: str, key: Mapping[str, Any], values: Mapping[str, Any]) -> None:
+        changes, where = ([f"{column} = :{column}" for column in part] for part in (values, key))
+        self.connection.execute(
+            f"UPDATE {table} SET {', '.join(changes)} WHERE {' AND '.join(where)}",
+            {**key, **values},
+        )
+
+    @property
+    def limits(self) -> Gates:
+        return Gates(
+            **{key: value for key, value in self.settings.items() if key in Gates.model_fields}
+        )
 
     @property
     def snapshot(self) -> Record:

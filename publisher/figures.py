@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from datetime import date
+from importlib.resources import files
 
 from evidence.runs import FINISHED
-from evidence.settings import Gates
 from evidence.slugs import OVERALL
 from evidence.times import Window
 from publisher.database import Index, Record
+from publisher.measuring import measure_across_platforms, measure_cohort
+from publisher.observations import baseline_runs, eligible_runs
+from publisher.standings import Table
 from publisher.withholding import OVERALL_GATES, PLATFORM_GATES, Volume, objections, total
 from scorer.eligibility import OTHER_DESIGN, filled_cells
+from scorer.measures import DEFINITIONS, grouped
+from scorer.movement import compare
 from scorer.score import (
-    TIE_DECIMALS,
     Positions,
     Standing,
     confidence,
@@ -21,39 +24,17 @@ from scorer.score import (
     score_cohort,
     score_overall,
 )
+from scorer.tallies import Tallies
+from scorer.uncertainty import assess
+
+SUMMARIES = files("publisher").joinpath("summaries.sql").read_text(encoding="utf-8")
 
 
 def compute_figures(index: Index) -> None:
+    index.insert("definitions", ({"measure": k} | d._asdict() for k, d in DEFINITIONS.items()))
     for category in index.rows("SELECT * FROM categories"):
         _Category(index, category).compute()
-    index.connection.executescript("""
-        INSERT INTO exclusions SELECT category, platform, exclusion, count(*)
-        FROM runs WHERE NOT eligible GROUP BY 1, 2, 3;
-        INSERT INTO models
-        SELECT category, platform, model, count(*), date(min(answered_at)), date(max(answered_at))
-        FROM runs WHERE eligible GROUP BY 1, 2, 3;
-        INSERT INTO sources SELECT
-            category, platform, domain, owner,
-            count(*), count(DISTINCT page), count(DISTINCT id), min(id)
-        FROM runs JOIN citations ON run_id = id WHERE eligible AND citations_complete
-        GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 7 DESC, 5 DESC, 3;
-        UPDATE cohorts SET
-            (unresolved, ambiguous_family) = (
-                SELECT count(*), count(*) FILTER (WHERE rule = 'ambiguous_family')
-                FROM runs JOIN unresolved ON run_id = id
-                WHERE eligible AND category = cohorts.category AND platform = cohorts.platform),
-            (attributions, incomplete_source_lists) = (
-                SELECT sum(runs.attributions), count(*) FILTER (WHERE NOT citations_complete)
-                FROM runs
-                WHERE eligible AND category = cohorts.category AND platform = cohorts.platform)
-        WHERE platform != 'overall';
-    """)
-
-
-def limits_of(index: Index) -> Gates:
-    return Gates(
-        **{key: value for key, value in index.settings.items() if key in Gates.model_fields}
-    )
+    index.connection.executescript(SUMMARIES)
 
 
 class _Category:
@@ -61,39 +42,43 @@ class _Category:
         self.index = index
         self.category = category
         self.key = category["category"]
-        self.limits = limits_of(index)
-        rows = index.rows("SELECT * FROM products WHERE category = ?", self.key)
+        self.limits = index.limits
+        rows = index.rows(
+            "SELECT * FROM products WHERE category = ? ORDER BY product_slug", self.key
+        )
         self.products = {row["product_slug"]: row for row in rows}
         self.prompts = index.column(
-            "SELECT prompt_id FROM prompts WHERE category = ? AND role = 'ranked'", self.key
+            "SELECT prompt_id FROM prompts WHERE category = ? AND role = 'ranked' ORDER BY 1",
+            self.key,
         )
+        self.tallies: dict[str, Tallies] = {}
 
     def compute(self) -> None:
         volumes, standings, weights = {}, {}, {}
         for platform in self.index.rows("SELECT * FROM platforms"):
             key = platform["platform"]
-            runs = self._eligible_runs(key)
+            runs = eligible_runs(self.index, self.key, key)
             volume = volumes[key] = self._volume(platform, len(runs))
             if platform["weight"]:
                 weights[key] = platform["weight"]
             if self._admit(key, volume, objections(PLATFORM_GATES, volume, self.limits)):
-                standings[key] = score_cohort(self.products, runs)
-                self._rank(key, standings[key])
-                self._roll_up_brands(key, standings[key], runs)
+                named = [run.positions for run in runs]
+                standings[key] = score_cohort(self.products, named)
+                self.tallies[key] = self._tally(grouped(runs, "prompt"))
+                self._publish(key, standings[key], {key: 1})
+                self._roll_up_brands(key, standings[key], named)
+                measure_cohort(self.index, self._cohort(key), list(self.products), runs)
         if parts := [volumes[key] for key in weights]:
             against = objections(OVERALL_GATES, parts, self.limits)
             if self._admit(OVERALL, total(parts), against):
-                self._rank(OVERALL, score_overall(standings, weights))
+                self._publish(OVERALL, score_overall(standings, weights), weights)
+        measure_across_platforms(self.index, self.key, list(self.products))
 
-    def _eligible_runs(self, platform: str) -> list[Positions]:
-        runs: dict[str, dict[str, int]] = defaultdict(dict)
-        for run_id, product, position in self.index.connection.execute(
-            """SELECT id, product_slug, position FROM runs LEFT JOIN mentions ON run_id = id
-            WHERE category = ? AND platform = ? AND eligible""",
-            [self.key, platform],
-        ):
-            runs[run_id] |= {product: position} if product else {}
-        return list(runs.values())
+    def _cohort(self, platform: str) -> Record:
+        return {"category": self.key, "platform": platform}
+
+    def _tally(self, by_prompt: dict[str, list[Positions]]) -> Tallies:
+        return Tallies.of(list(self.products), [by_prompt.get(key, []) for key in self.prompts])
 
     def _volume(self, platform: Record, eligible_runs: int) -> Volume:
         snapshot = self.index.snapshot
@@ -159,21 +144,25 @@ class _Category:
                 value = bool(row["value"]) if setting == "search" else row["value"]
                 yield f"{row['runs']} runs have another {setting} ({value}) and do not count."
 
-    def _rank(self, platform: str, standings: dict[str, Standing]) -> None:
-        self.index.insert(
-            "rankings",
-            (
-                asdict(standing)
-                | {
-                    "category": self.key,
-                    "platform": platform,
-                    "product": self.products[slug]["product"],
-                    "product_slug": slug,
-                    "score": round(standing.score, TIE_DECIMALS),
-                }
-                for slug, standing in standings.items()
-            ),
-        )
+    def _publish(
+        self, platform: str, standings: dict[str, Standing], weights: dict[str, float]
+    ) -> None:
+        """`weights` names the platforms behind the table: itself alone, unless it is overall."""
+        tallies, shares = [self.tallies[key] for key in weights], list(weights.values())
+        names = {slug: product["product"] for slug, product in self.products.items()}
+        table = Table(self._cohort(platform), names, standings, assess(tallies, shares))
+        self.index.insert("rankings", table.rankings())
+        status = next(filter(None, map(self._obstacle, weights)), None)
+        if status is None:
+            before = [self._tally(baseline_runs(self.index, self.key, key)) for key in weights]
+            movement = compare(before, tallies, shares)
+            status = "compared" if movement else "not_enough_prompts"
+            self.index.insert("movements", table.movements(movement) if movement else [])
+        self.index.update("cohorts", self._cohort(platform), table.finding() | {"movement": status})
+
+    def _obstacle(self, platform: str) -> str | None:
+        query = "SELECT obstacle FROM baselines WHERE category = ? AND platform = ?"
+        return next(iter(self.index.column(query, self.key, platform)), "too_early")
 
     def _roll_up_brands(
         self, platform: str, standings: dict[str, Standing], runs: list[Positions]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from evidence.slugs import check_slug
 from publisher.database import Index
-from publisher.figures import limits_of
 from publisher.manifest import Manifest
 from publisher.proofreading import Proof, proofread
 
@@ -104,7 +103,7 @@ def _withheld_share(candidate: Candidate) -> Iterator[str]:
     status = {(row["category"], row["platform"]): row["status"] for row in rows}
     live = [key for key in candidate.live.published if key in status] if candidate.live else []
     withheld = [key for key in live if status[key] == "withheld"]
-    if len(withheld) > limits_of(candidate.index).max_withheld_share * len(live):
+    if len(withheld) > candidate.index.limits.max_withheld_share * len(live):
         yield (
             f"It would withhold {len(withheld)} of {len(live)} live cohorts. Add their answers, "
             "or publish with --accept-withheld."

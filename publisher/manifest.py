@@ -34,10 +34,13 @@ class Manifest(BaseModel):
     score_version: str
     extraction_version: str
     simulated: bool
+    baseline_id: str | None
     categories: list[Record]
     """Each category's pack and roster versions, with their hashes."""
     published: list[tuple[str, str]]
     """The (category, platform) of every cohort that has a table."""
+    moves: list[Record]
+    """The flagged rows of `movements`, with the baseline's id, for the feed."""
     content_hash: str
     tables: dict[str, str]
     files: dict[str, str]
@@ -54,6 +57,12 @@ class Manifest(BaseModel):
                 **index.snapshot,
                 categories=index.rows("SELECT * FROM categories"),
                 published=[(cohort["category"], cohort["platform"]) for cohort in published],
+                moves=index.rows(
+                    """SELECT movements.*, baseline_id, categories.name AS category_name,
+                        coalesce(platforms.name, 'Overall') AS platform_name
+                    FROM movements JOIN categories USING (category)
+                    LEFT JOIN platforms USING (platform), snapshot WHERE direction NOT NULL"""
+                ),
                 content_hash=hashlib.sha256(
                     json.dumps(hashes, sort_keys=True).encode()
                 ).hexdigest(),

@@ -7,6 +7,7 @@ from pathlib import Path
 from evidence.store import Store
 from evidence.times import Window
 from evidence.workspace import Workspace
+from publisher.baselines import choose_baseline, record_baseline
 from publisher.database import Index
 from publisher.figures import compute_figures
 from publisher.gates import FIGURE_GATES, SITE_GATES, WITHHELD_SHARE, Candidate, Gate
@@ -46,6 +47,8 @@ def _build_snapshot(
     window = Window.ending(as_of, workspace.settings.method.window_days)
     with Index.create(folder) as index:
         record_inputs(index, workspace, store, shelf.next_id(as_of), window, now)
+        if baseline := choose_baseline(shelf.promoted(), window.start):
+            record_baseline(index, workspace, store, baseline)
         compute_figures(index)
     earlier = [s.manifest for s in shelf.promoted() if s.manifest.window_end <= as_of]
     return Snapshot(folder, Manifest.describe(folder, earlier[-1] if earlier else None))

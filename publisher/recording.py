@@ -43,7 +43,7 @@ def record_inputs(
             design = Design(platform, pack.version, roles, settings.site.base_url)
             rows = defaultdict(list)
             runs = store.cohort(category, key, window)
-            for run, reading in _read_once(store, runs, matcher, roster.digest):
+            for run, reading in read_once(store, runs, matcher, roster.digest):
                 if not run.locale.startswith("en"):
                     reading = reading.without_english_rules()
                 exclusion = design.exclusion(run, reading.links)
@@ -116,7 +116,7 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-def _read_once(
+def read_once(
     store: Store, runs: Iterator[Run], matcher: Matcher, roster_digest: str
 ) -> Iterator[tuple[Run, Reading]]:
     """A run is read once for each roster and extraction version, then taken from the store."""

@@ -10,6 +10,7 @@ CREATE TABLE snapshot ( -- This snapshot: its window, and the versions of the me
     score_version TEXT NOT NULL, -- The version of the score's formula.
     extraction_version TEXT NOT NULL, -- The version of the rules that read answers.
     site_url TEXT NOT NULL, -- The index's address. An answer that cites it is excluded.
+    baseline_id TEXT, -- The latest earlier snapshot that shares no day with this one, if any.
     simulated INTEGER NOT NULL -- 1 if the answers come from a simulation.
 );
 
@@ -158,6 +159,24 @@ CREATE TABLE citations ( -- The sources that answers cite. A citation is never a
     PRIMARY KEY (run_id, position)
 );
 
+CREATE TABLE baselines ( -- Whether each cohort can be compared with the baseline snapshot.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
+    obstacle TEXT, -- Why it cannot.
+    roster_changed INTEGER NOT NULL, -- 1 if the earlier answers were reread under a new roster.
+    models_changed INTEGER NOT NULL, -- 1 if other models answered then.
+    PRIMARY KEY (category, platform)
+);
+
+CREATE TABLE baseline_runs ( -- The baseline snapshot's eligible runs, which movement is measured from.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
+    run_id TEXT NOT NULL, -- The run's id in that snapshot.
+    prompt_id TEXT NOT NULL, -- The prompt's id.
+    products TEXT NOT NULL, -- The slugs that it names, in order, as a JSON list.
+    PRIMARY KEY (category, platform, run_id)
+);
+
 CREATE TABLE cohorts ( -- One category on one platform in this window.
     category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
     platform TEXT NOT NULL, -- The platform's key, or overall for the weighted view.
@@ -173,6 +192,11 @@ CREATE TABLE cohorts ( -- One category on one platform in this window.
     withheld_by TEXT, -- The first gate that withheld it.
     reason TEXT, -- Why it was withheld.
     leader TEXT, -- The product that is separated from every rival; null unless one is.
+    finding TEXT, -- leader, leading set, nobody named, or not enough prompts.
+    divisor REAL, -- The best position score, by which every position score is divided.
+    divisor_product TEXT, -- The product that set it.
+    divisor_runs INTEGER, -- The runs that name that product. If few, one stray mention moves everyone.
+    movement TEXT, -- compared, or why not: too_early, not_published, pack_changed and so on.
     unresolved INTEGER, -- Doubtful spellings in its eligible runs; null overall.
     ambiguous_family INTEGER, -- How many of those are a brand or family that products share.
     attributions INTEGER, -- Authorities cited with no link; null if no run is in English.
@@ -195,7 +219,64 @@ CREATE TABLE rankings ( -- Each rostered product's standing in each published co
     score_high REAL, -- The high end of that interval.
     rank_best INTEGER, -- The best rank that the evidence allows; null if not estimated.
     rank_worst INTEGER, -- The worst rank that the evidence allows.
+    leading INTEGER, -- 1 if it is the leader or in the leading set; null if not estimated.
     PRIMARY KEY (category, platform, product_slug)
+);
+
+CREATE TABLE movements ( -- Each score's change since the baseline snapshot, paired by prompt.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL, -- The platform's key, or overall.
+    product TEXT NOT NULL, -- The product's name.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    score_before REAL NOT NULL, -- Its score then, under this roster, on the prompts in both windows.
+    change REAL NOT NULL, -- The change in points. Unless direction is set, it may be noise.
+    p_value REAL NOT NULL, -- From the jackknife over prompts, before any adjustment.
+    direction TEXT, -- up or down if the move survives false-discovery control in its cohort.
+    PRIMARY KEY (category, platform, product_slug)
+);
+
+CREATE TABLE definitions ( -- What each measure means.
+    measure TEXT PRIMARY KEY, -- The measure's key.
+    title TEXT NOT NULL, -- Its name.
+    explanation TEXT NOT NULL -- Its numerator and denominator.
+);
+
+CREATE TABLE measures ( -- The figures beside the score, for published cohorts. Unknown is null.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT REFERENCES platforms (platform), -- The platform's key; null across platforms.
+    product_slug TEXT, -- The product's identity; null for a measure of the whole cohort.
+    measure TEXT NOT NULL REFERENCES definitions (measure), -- The measure's key.
+    numerator NUMERIC, -- The numerator. A range's counts are in cuts and rankings.
+    denominator NUMERIC, -- The denominator; for a range, the number of groups.
+    value REAL, -- The measure.
+    low REAL, -- The low end of its interval or range, if it has one.
+    high REAL -- The high end.
+);
+
+CREATE TABLE cuts ( -- Each product's presence by intent, by prompt and by week.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    cut TEXT NOT NULL, -- intent, prompt or week.
+    value TEXT NOT NULL, -- Which intent, prompt or week.
+    mentioned_runs INTEGER NOT NULL, -- Its eligible runs that name the product.
+    eligible_runs INTEGER NOT NULL, -- Its eligible runs.
+    exploratory INTEGER NOT NULL -- 1 for intents and prompts: many small cuts, none of them tested.
+);
+
+CREATE TABLE unranked_prompts ( -- Branded and control prompts, reported apart from the rankings.
+    category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
+    platform TEXT NOT NULL REFERENCES platforms (platform), -- The platform's key.
+    prompt_id TEXT NOT NULL, -- The prompt's id.
+    role TEXT NOT NULL, -- branded or control.
+    product TEXT NOT NULL, -- A product that the prompt or its answers name.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    prompted INTEGER NOT NULL, -- 1 if the prompt names it.
+    runs INTEGER NOT NULL, -- Answered and refused runs.
+    mentioned_runs INTEGER, -- Those that name it; null if it was prompted.
+    mention_denominator INTEGER, -- The runs that could have named it unprompted.
+    picked_runs INTEGER, -- Those that pick it; null if none is in English.
+    pick_denominator INTEGER -- The runs in English.
 );
 
 CREATE TABLE brands ( -- Each brand's products, rolled up. Brands are never ranked.

@@ -14,5 +14,15 @@
     <updated>{{ each.published_at }}</updated>
     <summary>{{ each.published | length | counted("table") }}, from {{ each.window_start | day }} to {{ each.window_end | day }}. Content hash {{ each.content_hash }}.</summary>
   </entry>
+  {% for move in news[each.id] %}
+  {% set table = site.base_url ~ "snapshots/" ~ each.id ~ "/" ~ move.category ~ "/" ~ move.platform ~ "/" %}
+  <entry>
+    <id>{{ table }}#{{ move.product_slug }}</id>
+    <title>{{ move.product }} is {{ move.direction }} {{ "%.0f" | format(move.change | abs) }} points in {{ move.category_name }} ({{ move.platform_name }})</title>
+    <link href="{{ table }}"/>
+    <updated>{{ each.published_at }}</updated>
+    <summary>From {{ "%.1f" | format(move.score_before) }} in the snapshot of {{ move.baseline_id | day }} to {{ "%.1f" | format(move.score_before + move.change) }}, which is more than chance explains.</summary>
+  </entry>
+  {% endfor %}
   {% endfor %}
 </feed>

@@ -22,6 +22,10 @@ def test_the_demo_finds_the_truth_that_it_simulates(tmp_path, monkeypatch):
     assert rate("quorva", snapshots[-1]) == pytest.approx(rate("brixly", snapshots[-1]), abs=0.12)
     assert rate("paywick", snapshots[2]) == pytest.approx(0.2, abs=0.12)
     assert rate("paywick", snapshots[-1]) == pytest.approx(0.65, abs=0.12)
+    leaders = dict(demo.query("SELECT category, leader FROM cohorts WHERE platform = 'overall'"))
+    assert (leaders["team-chat"], leaders["invoicing"]) == (None, "Ledgero")
+    moved = "SELECT product FROM movements WHERE platform = 'overall' AND direction = 'up'"
+    assert demo.query(moved) == [("Paywick",)]
     pages = (content for path, content in demo.public_bytes().items() if path.suffix == ".html")
     assert all(b"Simulated data" in page for page in pages)
 

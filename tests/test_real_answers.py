@@ -20,6 +20,8 @@ def test_coding_assistants_agree_with_an_independent_implementation(tmp_path):
         FROM rankings WHERE platform != 'overall' AND mentioned_runs ORDER BY platform, rank"""
     )
     assert found == [pytest.approx((*row[:2], *map(float, row[2:])), abs=1e-6) for row in expected]
+    leaders = dict(space.query("SELECT platform, leader FROM cohorts WHERE platform != 'overall'"))
+    assert leaders == {"chatgpt": "GitHub Copilot", "claude": None, "perplexity": None}
     with serving(space) as client:
         assert "75 of 75" in client.get("/categories/ai-coding-assistants/chatgpt/").text
         assert client.get("/data/index/runs.json").json()["filtered_table_rows_count"] == 225

@@ -77,14 +77,10 @@ def plan(root: Path, as_json: bool) -> None:
         week = {"week": ledger.week, "budget_usd": budget, "spent_usd": spent}
         print_json(week | total | {"platforms": [asdict(row) for row in rows]})
     else:
-        lines = [
-            [r.platform, r.model, r.calls, _usd(r.typical_usd), _usd(r.high_usd)] for r in rows
-        ]
-        lines += [
-            ["Total", "", total["calls"], _usd(total["typical_usd"]), _usd(total["high_usd"])]
-        ]
+        lines = [[r.platform, r.model, r.calls, usd(r.typical_usd), usd(r.high_usd)] for r in rows]
+        lines += [["Total", "", total["calls"], usd(total["typical_usd"]), usd(total["high_usd"])]]
         print_table(["Platform", "Model", "Calls", "Typical", "High"], lines)
-        click.echo(f"\n{_spending(ledger.week, spent, budget)}")
+        click.echo(f"\n{spending(ledger.week, spent, budget)}")
     if total["typical_usd"] > max(budget - spent, 0):
         progress("Warning: the budget will probably run out, and some calls be skipped.")
     for row in rows:
@@ -105,12 +101,12 @@ def collect(root: Path, as_json: bool) -> None:
     from evidence.workspace import load_workspace
 
     workspace = load_workspace(root)
-    with Store.open(root, write=True) as store, _stop_on_signal() as stopping:
+    with Store.open(root, write=True) as store, stop_on_signal() as stopping:
         collection = collecting.collect(workspace, store, now, ProgressLines(), stopping)
     if as_json:
-        print_json(_described(collection))
+        print_json(described(collection))
     else:
-        _print_collection(collection)
+        print_collection(collection)
     raise SystemExit(int(collection.failed))
 
 
@@ -125,10 +121,10 @@ def run(root: Path, as_json: bool) -> None:
     from evidence.store import Store
 
     workspace = load_or_alert(root)
-    with Store.open(root, write=True) as store, _stop_on_signal() as stopping:
+    with Store.open(root, write=True) as store, stop_on_signal() as stopping:
         cycle = run_cycle(workspace, store, now, ProgressLines(), stopping)
     if as_json:
-        collection = _described(cycle.collection) if cycle.collection else None
+        collection = described(cycle.collection) if cycle.collection else None
         report = cycle.report.model_dump() if cycle.report else None
         print_json(vars(cycle) | {"collection": collection, "report": report})
     else:
@@ -143,7 +139,7 @@ def schedule(root: Path) -> None:
     from answerboard.scheduling import Scheduler
     from evidence.clock import now
 
-    with _stop_on_signal() as stopping:
+    with stop_on_signal() as stopping:
         Scheduler(root, now, stopping, _print_cycle).run()
 
 
@@ -167,7 +163,7 @@ def status(root: Path, as_json: bool) -> None:
     click.echo(f"Live snapshot: {state['live'] or 'none'}")
     click.echo(f"Last cycle:    {last['finished_at']}")
     click.echo(f"Next cycle:    {state['next_cycle']}, if `answerboard schedule` is running")
-    click.echo(_spending(state["week"], state["spent_usd"], state["budget_usd"]))
+    click.echo(spending(state["week"], state["spent_usd"], state["budget_usd"]))
     if state["platforms"]:
         click.echo()
         print_table(
@@ -190,7 +186,7 @@ def status(root: Path, as_json: bool) -> None:
 
 
 @contextmanager
-def _stop_on_signal() -> Iterator[Event]:
+def stop_on_signal() -> Iterator[Event]:
     """The first SIGTERM or Ctrl+C asks for a clean stop. A second one ends the process."""
     stopping = Event()
 
@@ -210,7 +206,7 @@ def _print_cycle(cycle: "Cycle") -> None:
     from answerboard.commands.publishing import print_report
 
     if cycle.collection:
-        _print_collection(cycle.collection)
+        print_collection(cycle.collection)
     if cycle.report:
         click.echo()
         print_report(cycle.report)
@@ -218,7 +214,7 @@ def _print_cycle(cycle: "Cycle") -> None:
         progress(f"Alert: {printable(alert)}")
 
 
-def _print_collection(collection: "Collection") -> None:
+def print_collection(collection: "Collection") -> None:
     from evidence.runs import Outcome
 
     outcomes = get_args(Outcome)
@@ -230,11 +226,11 @@ def _print_collection(collection: "Collection") -> None:
             "Spent",
         ],
         (
-            [t.platform, *(t.outcomes[name] for name in outcomes), t.retries, _usd(t.spent_usd)]
+            [t.platform, *(t.outcomes[name] for name in outcomes), t.retries, usd(t.spent_usd)]
             for t in collection.platforms
         ),
     )
-    click.echo(f"\n{_spending(collection.week, collection.week_spent_usd, collection.budget_usd)}")
+    click.echo(f"\n{spending(collection.week, collection.week_spent_usd, collection.budget_usd)}")
     for tally in collection.platforms:
         if said := tally.explanation:
             progress(f"{tally.platform}{' was stopped' * tally.stopped}: {printable(said)}")
@@ -242,17 +238,17 @@ def _print_collection(collection: "Collection") -> None:
         progress("Stopped on request. The next collection makes the calls that are still owed.")
 
 
-def _described(collection: "Collection") -> dict[str, Any]:
+def described(collection: "Collection") -> dict[str, Any]:
     platforms = [vars(tally) for tally in collection.platforms]
     return vars(collection) | {"platforms": platforms, "overshoot_usd": collection.overshoot_usd}
 
 
-def _spending(week: str, spent: float, budget: float) -> str:
-    over = f" That is an overshoot of {_usd(spent - budget)}." if spent > budget + 1e-6 else ""
-    return f"Week {week} has spent {_usd(spent)} of {_usd(budget)}.{over}"
+def spending(week: str, spent: float, budget: float) -> str:
+    over = f" That is an overshoot of {usd(spent - budget)}." if spent > budget + 1e-6 else ""
+    return f"Week {week} has spent {usd(spent)} of {usd(budget)}.{over}"
 
 
-def _usd(amount: float | None) -> str | None:
+def usd(amount: float | None) -> str | None:
     if amount is None:
         return None
     amount = round(amount, 6)

@@ -133,7 +133,7 @@ def print_leaderboard(root: Path) -> None:
 
     with Index.open(Shelf(root).current) as index:
         cohort = index.rows("""
-            SELECT category, platform, categories.name || ' on ' || platforms.name AS title
+            SELECT cohorts.*, categories.name || ' on ' || platforms.name AS title
             FROM cohorts JOIN categories USING (category) JOIN platforms USING (platform)
             WHERE status = 'published' ORDER BY cohorts.rowid""")[0]
         rows = index.rows(
@@ -144,17 +144,21 @@ def print_leaderboard(root: Path) -> None:
         label = " (simulated data)" if index.snapshot["simulated"] else ""
         click.echo(f"\n{cohort['title']}, {index.snapshot['id']}{label}\n")
     print_table(
-        ["Rank", "Product", "Score", "Named in"],
+        ["Rank", "Range", "Product", "Score", "Interval", "Named in"],
         (
             [
                 row["rank"],
+                row["rank_best"] and f"{row['rank_best']}-{row['rank_worst']}",
                 row["product"],
                 _score(row["score"]),
+                row["rank_best"] and f"{row['score_low']:.1f}-{row['score_high']:.1f}",
                 f"{row['mentioned_runs']} of {row['eligible_runs']}",
             ]
             for row in rows
         ),
     )
+    leading = ", ".join(row["product"] for row in rows if row["leading"])
+    click.echo(f"\n{cohort['finding'].capitalize()}{': ' * bool(leading)}{leading}")
 
 
 def _score(score: float | None) -> str | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from answerboard.commands.collecting import _described, _print_collection, _stop_on_signal, _usd
+from answerboard.commands.collecting import described, print_collection, stop_on_signal, usd
 from answerboard.commands.runs import find_file
 from answerboard.printing import (
     ProgressLines,
@@ -77,7 +77,7 @@ def plan(root: Path, file: Path, as_json: bool) -> None:
     print_table(
         ["Platform", "Breadth", "Depth", "Calls left", "Typical", "High"],
         (
-            [r.platform, r.breadth, r.depth, r.calls, _usd(r.typical_usd), _usd(r.high_usd)]
+            [r.platform, r.breadth, r.depth, r.calls, usd(r.typical_usd), usd(r.high_usd)]
             for r in rows
         ),
     )
@@ -135,12 +135,12 @@ def collect(root: Path, file: Path, day: int | None, as_json: bool) -> None:
     from evidence.clock import now
     from studies.collecting import collect_day
 
-    with _opened(root, file, write=True) as (chosen, store), _stop_on_signal() as stopping:
+    with _opened(root, file, write=True) as (chosen, store), stop_on_signal() as stopping:
         collection = collect_day(chosen, store, day, now, ProgressLines(), stopping)
     if as_json:
-        print_json(_described(collection))
+        print_json(described(collection))
     elif collection.platforms:
-        _print_collection(collection)
+        print_collection(collection)
     else:
         click.echo("No calls are owed.")
     raise SystemExit(int(collection.failed))

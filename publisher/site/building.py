@@ -15,6 +15,7 @@ from jinja2.bccache import Bucket
 from evidence.problems import AnswerboardError
 from evidence.settings import Site
 from evidence.tables import write_csv
+from publisher.baselines import OBSTACLES
 from publisher.database import FILE_NAME as DATABASE
 from publisher.database import Index, Record, tables
 from publisher.manifest import FILE_NAME as MANIFEST
@@ -79,8 +80,10 @@ class _Writer:
             auto_reload=False,
             bytecode_cache=_COMPILED,
         )
-        self._jinja.globals.update(site=site, url=self._url, tables=tables(), exclusions=EXCLUSIONS)
-        self._jinja.filters.update(day=_day, percent=_percent, counted=_counted)
+        self._jinja.globals.update(
+            site=site, url=self._url, tables=tables(), exclusions=EXCLUSIONS, obstacles=OBSTACLES
+        )
+        self._jinja.filters.update(day=_day, percent=_percent, counted=_counted, listed=_listed)
         self._jinja.tests.update(linkable=is_linkable)
 
     def render(self, view: View, pages: Iterable[Page]) -> None:
@@ -135,3 +138,10 @@ def _percent(share: float) -> str:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(names: Iterable[str], most: int = 4) -> str:
+    *first, last = names
+    if len(first) >= most:
+        first, last = first[: most - 1], f"{len(first) + 2 - most} others"
+    return f"{', '.join(first)} and {last}" if first else last

@@ -6,12 +6,12 @@ from typing import Any
 
 from evidence.runs import COUNTED
 from publisher.database import Record
-from publisher.figures import limits_of
 from publisher.gates import FIGURE_GATES, SITE_GATES
 from publisher.manifest import Manifest
 from publisher.site.answers import render_answer
 from publisher.site.view import View, group
 from publisher.withholding import OVERALL_GATES, PLATFORM_GATES
+from scorer.measures import DEFINITIONS
 from scorer.picks import RULES as PICK_RULES
 from scorer.rules import RULES as MENTION_RULES
 
@@ -31,7 +31,7 @@ def live_pages(view: View, archive: list[Manifest]) -> Iterator[Page]:
     yield Page("corrections/", "corrections.html", {})
     yield Page("data/", "data.html", {})
     yield Page("snapshots/", "snapshots.html", {"archive": archive})
-    yield Page("feed.xml", "feed.xml", {"archive": archive})
+    yield Page("feed.xml", "feed.xml", {"archive": archive, "news": _new_moves(archive)})
     yield Page("404.html", "404.html", {})
     for key, category in view.categories.items():
         yield from _category_pages(view, category, cohorts.get(key, []), archive)
@@ -132,11 +132,28 @@ def _sources(view: View, category: str) -> dict[str, list[Record]]:
     return group(rows, "platform")
 
 
+def _new_moves(archive: list[Manifest]) -> dict[str, list[Record]]:
+    """By snapshot. One shift is flagged until the baseline has passed it, but announced once."""
+    last_flagged: dict[tuple[str, ...], str] = {}
+    news: dict[str, list[Record]] = {}
+    for manifest in archive:
+        news[manifest.id] = []
+        for move in manifest.moves:
+            key = tuple(
+                move[part] for part in ("category", "platform", "product_slug", "direction")
+            )
+            if last_flagged.get(key, "") < move["baseline_id"][:10]:
+                news[manifest.id].append(move)
+            last_flagged[key] = str(manifest.window_end)
+    return news
+
+
 def _method(view: View) -> dict[str, Any]:
-    limits = limits_of(view.index).model_dump()
+    limits = view.index.limits.model_dump()
     return {
         "settings": view.index.settings,
         "mention_rules": MENTION_RULES,
+        "measures": DEFINITIONS,
         "pick_rules": PICK_RULES,
         "cohort_gates": [g.explanation.format(**limits) for g in PLATFORM_GATES]
         + [g.explanation.format(**limits) for g in OVERALL_GATES],

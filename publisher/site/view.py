@@ -10,6 +10,16 @@ from evidence.slugs import OVERALL
 from publisher.database import Index, Record
 from publisher.manifest import Manifest
 
+_PARTS = (
+    "rankings",
+    "movements",
+    "baselines",
+    "brands",
+    "exclusions",
+    "models",
+    "unranked_prompts",
+)
+
 
 def group(rows: Iterable[Record], *keys: str) -> dict[Any, list[Record]]:
     """Rows by one key's value, or by a tuple of several."""
@@ -41,11 +51,8 @@ class View:
 
     @cached_property
     def cohorts(self) -> list[Record]:
-        """Each with its `rankings`, `brands`, `exclusions` and `models`."""
-        parts = {
-            table: group(self._table(table), "category", "platform")
-            for table in ("rankings", "brands", "exclusions", "models")
-        }
+        """Each with its rows of the tables in _PARTS."""
+        parts = {table: group(self._table(table), "category", "platform") for table in _PARTS}
         return [
             cohort
             | {

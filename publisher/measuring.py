@@ -1,0 +1,68 @@
+"""The rows of `measures` and `cuts`."""
+
+from collections.abc import Iterator
+
+from evidence.providers import SCRAPERS
+from publisher.database import Index, Record
+from publisher.standings import rounded
+from scorer.eligibility import OTHER_DESIGN
+from scorer.measures import (
+    CUTS,
+    Measure,
+    Observation,
+    cohort_measures,
+    cut_of,
+    grouped,
+    product_measures,
+    ratio,
+    spread,
+)
+
+
+def measure_cohort(
+    index: Index, cohort: Record, products: list[str], runs: list[Observation]
+) -> None:
+    whole = cohort_measures(runs) | {"overview_shown_rate": _overview_shown(index, cohort)}
+    index.insert("measures", _rows(cohort, None, whole))
+    groups = {name: grouped(runs, name) for name in CUTS}
+    for slug in products:
+        cuts = {name: cut_of(slug, groups[name]) for name in CUTS}
+        index.insert("measures", _rows(cohort, slug, product_measures(slug, runs, cuts)))
+        index.insert(
+            "cuts",
+            (
+                cohort
+                | {"product_slug": slug, "cut": name, "value": value, "exploratory": name != "week"}
+                | {"mentioned_runs": named, "eligible_runs": size}
+                for name, cut in cuts.items()
+                for value, (named, size) in cut.items()
+            ),
+        )
+
+
+def measure_across_platforms(index: Index, category: str, products: list[str]) -> None:
+    query = """SELECT mention_rate FROM rankings
+        WHERE category = ? AND product_slug = ? AND platform != 'overall'"""
+    for slug in products:
+        across = {"range_across_platforms": spread(index.column(query, category, slug))}
+        index.insert("measures", _rows({"category": category, "platform": None}, slug, across))
+
+
+def _overview_shown(index: Index, cohort: Record) -> Measure:
+    runs = index.rows(
+        """SELECT outcome, exclusion, provider FROM runs
+        JOIN prompts USING (category, prompt_id) JOIN platforms USING (platform)
+        WHERE category = ? AND platform = ? AND role = 'ranked'
+            AND outcome IN ('answered', 'refused', 'not_shown')""",
+        cohort["category"],
+        cohort["platform"],
+    )
+    shown = [run["outcome"] != "not_shown" for run in runs if run["exclusion"] not in OTHER_DESIGN]
+    is_google = not all(shown) or runs[0]["provider"] in SCRAPERS
+    return ratio(sum(shown), len(shown)) if is_google else Measure()
+
+
+def _rows(cohort: Record, slug: str | None, measures: dict[str, Measure]) -> Iterator[Record]:
+    for name, measure in measures.items():
+        figures = {key: value and rounded(value) for key, value in measure._asdict().items()}
+        yield cohort | {"product_slug": slug, "measure": name} | figures

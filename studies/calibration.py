@@ -1,0 +1,92 @@
+"""Run the rules for leaders, intervals and movement on cohorts whose truth is known."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorer.movement import compare
+from scorer.uncertainty import MIN_PROMPTS, Robustness, assess
+from studies.simulation import World
+
+POWER = 0.8
+STRONG_PRODUCT = 0.85
+"""A detectable gap is measured down from this mention rate."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    false_leader_rate: float
+    interval_coverage: float
+    """For the product that is covered least often."""
+    rank_range_coverage: float
+    false_movement_rate: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One design, tried many times. Every figure starts from the same seed."""
+
+    prompts: int
+    runs_per_prompt: int
+    cohorts: int
+    seed: int = 0
+
+    def calibrate(self, world: World) -> Calibration | None:
+        if self.prompts < MIN_PROMPTS:
+            return None
+        tied = world.with_top(world.rates[0], world.rates[0])
+        found = self._assessed(tied)
+        scores, ranks = tied.true_scores, tied.true_ranks
+        return Calibration(
+            float(np.mean([each.leading.sum() == 1 for each in found])),
+            _worst([(each.low <= scores) & (scores <= each.high) for each in found]),
+            _worst([(each.rank_best <= ranks) & (ranks <= each.rank_worst) for each in found]),
+            float(self.movement_flags(tied, tied).any(axis=1).mean()),
+        )
+
+    def leader_power(self, world: World) -> float:
+        """How often the first product is named sole leader."""
+        return float(
+            np.mean([e.leading[0] and e.leading.sum() == 1 for e in self._assessed(world)])
+        )
+
+    def movement_flags(self, before: World, after: World) -> np.ndarray:
+        """By cohort and product. Both windows ask the same prompts."""
+        dice = np.random.default_rng(self.seed)
+        flags = []
+        for _ in range(self.cohorts):
+            leans = before.leans(self.prompts, dice)
+            old, new = ([world.ask(leans, self.runs_per_prompt, dice)] for world in (before, after))
+            if movement := compare(old, new):
+                flags.append(movement.flagged)
+        return np.array(flags)
+
+    def _assessed(self, world: World) -> list[Robustness]:
+        dice = np.random.default_rng(self.seed)
+        packs = (world.leans(self.prompts, dice) for _ in range(self.cohorts))
+        cohorts = (assess([world.ask(leans, self.runs_per_prompt, dice)]) for leans in packs)
+        return [found for found in cohorts if found]
+
+    def detectable_gap(self, world: World) -> int | None:
+        """In points of mention rate; None if no gap is found often enough."""
+        if self.prompts < MIN_PROMPTS:
+            return None
+
+        def is_found(gap: int) -> bool:
+            runner_up = STRONG_PRODUCT - gap / 100
+            # The others keep their proportions, below the runner-up.
+            rest = (rate * min(0.7 * runner_up / world.rates[2], 1) for rate in world.rates[2:])
+            trial = replace(self, cohorts=min(self.cohorts, 400))
+            return (
+                trial.leader_power(World((STRONG_PRODUCT, runner_up, *rest), world.prompt_share))
+                >= POWER
+            )
+
+        gaps = range(1, round(100 * STRONG_PRODUCT))
+        found = bisect_left(gaps, True, key=is_found)
+        return gaps[found] if found < len(gaps) else None
+
+
+def _worst(covered: list[np.ndarray]) -> float:
+    return float(np.mean(covered, axis=0).min())

@@ -1,0 +1,50 @@
+"""Cohorts with a known truth: the simulated provider's model, without the prose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from scorer.tallies import Array, Tallies
+
+ORDER_NOISE = 0.2
+"""Named products come in order of their rates, give or take this."""
+POPULATION_PROMPTS = 100_000
+
+
+@dataclass(frozen=True)
+class World:
+    rates: tuple[float, ...]
+    """Each product's true mention rate."""
+    prompt_share: float
+    """How much of the variation in naming a product lies between prompts."""
+
+    def leans(self, prompts: int, dice: np.random.Generator) -> Array:
+        """A fresh pack: how much each prompt favours each product."""
+        return dice.standard_normal((prompts, len(self.rates)))
+
+    def ask(self, leans: Array, repeats: int, dice: np.random.Generator) -> Tallies:
+        rates = np.array(self.rates)
+        luck, order = dice.standard_normal((2, len(leans), repeats, len(rates)))
+        draws = np.sqrt(self.prompt_share) * leans[:, None] + np.sqrt(1 - self.prompt_share) * luck
+        named = draws < ndtri(rates)
+        strengths = np.where(named, rates + ORDER_NOISE * order, -np.inf)
+        places = (-strengths).argsort().argsort() + 1
+        runs = np.full(len(leans), float(repeats))
+        return Tallies(runs, named.sum(1).astype(float), (named / np.sqrt(places)).sum(1))
+
+    @cached_property
+    def true_scores(self) -> Array:
+        """The scores over the population of prompts."""
+        dice = np.random.default_rng(0)
+        return self.ask(self.leans(POPULATION_PROMPTS, dice), 1, dice).scores()
+
+    @cached_property
+    def true_ranks(self) -> Array:
+        """From the rates, so that two equal products tie exactly."""
+        rates = np.array(self.rates)
+        return np.asarray(1 + (rates > rates[:, None]).sum(1))
+
+    def with_top(self, *rates: float) -> "World":
+        return World((*rates, *self.rates[len(rates) :]), self.prompt_share)
