@@ -228,7 +228,7 @@ CREATE TABLE movements ( -- Each score's change since the baseline snapshot, pai
     platform TEXT NOT NULL, -- The platform's key, or overall.
     product TEXT NOT NULL, -- The product's name.
     product_slug TEXT NOT NULL, -- The product's identity.
-    score_before REAL NOT NULL, -- Its score then, under this roster, on the prompts in both windows.
+    score_before REAL NOT NULL, -- Its score then, with this roster, divisor and weight of prompts.
     change REAL NOT NULL, -- The change in points. Unless direction is set, it may be noise.
     p_value REAL NOT NULL, -- From the jackknife over prompts, before any adjustment.
     direction TEXT, -- up or down if the move survives false-discovery control in its cohort.

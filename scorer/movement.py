@@ -1,7 +1,7 @@
 """Whether a score moved between two windows by more than chance would move it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,18 +29,27 @@ def compare(
     before: Sequence[Tallies], after: Sequence[Tallies], weights: Sequence[float] = (1,)
 ) -> Movement | None:
     """Paired on the prompts that both windows answered; None if those are too few."""
-    shared = [(old.runs > 0) & (new.runs > 0) for old, new in zip(before, after, strict=True)]
-    prompts = min(map(np.count_nonzero, shared))
+    pairs = [_on_equal_terms(old, new) for old, new in zip(before, after, strict=True)]
+    prompts = min(np.count_nonzero(new.runs) for _, new in pairs)
     if prompts < MIN_PROMPTS:
         return None
     (old, old_replicates), (new, new_replicates) = (
-        blend([tallies.only(kept) for tallies, kept in zip(window, shared, strict=True)], weights)
-        for window in (before, after)
+        blend(window, weights) for window in zip(*pairs, strict=True)
     )
     change = (new - old).round(TIE_DECIMALS)
     errors = np.sqrt(jackknife_variance(new_replicates - old_replicates))
     p_values = 2 * stdtr(prompts - 1, -np.abs(change) / np.maximum(errors, 1e-9))
     return Movement(old, change, p_values, _discoveries(p_values))
+
+
+def _on_equal_terms(old: Tallies, new: Tallies) -> tuple[Tallies, Tallies]:
+    """One weight a prompt and one divisor, since a change in either moves every score by itself."""
+    runs = new.runs * (old.runs > 0)
+    divisor = new.own_divisor() if new.mentions.any() else old.own_divisor()
+    return (
+        replace(old.weighted_as(runs), divisor=divisor),
+        replace(new.weighted_as(runs), divisor=divisor),
+    )
 
 
 def _discoveries(p_values: Array) -> NDArray[np.bool_]:

@@ -9,9 +9,9 @@ from scorer.tallies import Array
 
 
 def jaccards(prompts: Iterable[Sequence[Collection[str]]]) -> list[float]:
-    """For each pair of runs of one prompt: products that both name ÷ products that either does."""
+    """Products that both name ÷ products that either does, for pairs of runs that name any."""
     pairs = (pair for runs in prompts for pair in combinations(map(set, runs), 2))
-    return [len(a & b) / len(a | b) if a | b else 1.0 for a, b in pairs]
+    return [len(a & b) / len(a | b) for a, b in pairs if a | b]
 
 
 def intraclass_correlation(runs: Array, named: Array) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -21,6 +21,8 @@ class Tallies:
     """By prompt and product."""
     weights: Array
     """The sum of 1/√position, by prompt and product."""
+    divisor: float | None = None
+    """Fixes the score's divisor. Otherwise every replicate finds its own."""
 
     @classmethod
     def of(cls, products: Sequence[str], prompts: Sequence[Sequence[Positions]]) -> Self:
@@ -33,19 +35,30 @@ class Tallies:
                     weights[row, column[product]] += 1 / math.sqrt(place)
         return cls(np.array([len(runs) for runs in prompts], float), mentions, weights)
 
-    def only(self, prompts: NDArray[np.bool_]) -> "Tallies":
-        """With no runs for the other prompts."""
-        return Tallies(
-            self.runs * prompts, *(a * prompts[:, None] for a in (self.mentions, self.weights))
+    def weighted_as(self, runs: Array) -> "Tallies":
+        """As if each prompt had had that many runs, at the rates that it did have."""
+        factors = (runs / np.maximum(self.runs, 1))[:, None]
+        return replace(
+            self, runs=runs, mentions=self.mentions * factors, weights=self.weights * factors
         )
 
+    def own_divisor(self) -> float:
+        return float(_best(_position_scores(self.mentions.sum(0), self.weights.sum(0)))[0])
+
     def scores(self) -> Array:
-        return _scores(self.runs.sum(), self.mentions.sum(0), self.weights.sum(0))
+        return self._scores(self.runs.sum(), self.mentions.sum(0), self.weights.sum(0))
 
     def scores_without_each_prompt(self) -> Array:
-        """The jackknife's replicates, by prompt and product. Each finds its own divisor."""
+        """The jackknife's replicates, by prompt and product."""
         runs, mentions, weights = (a.sum(0) - a for a in (self.runs, self.mentions, self.weights))
-        return _scores(runs[:, None], mentions, weights)
+        return self._scores(runs[:, None], mentions, weights)
+
+    def _scores(self, runs: Array, mentions: Array, weights: Array) -> Array:
+        position = _position_scores(mentions, weights)
+        prominence = PRESENCE_WEIGHT + POSITION_WEIGHT * position / (
+            self.divisor or _best(position)
+        )
+        return np.asarray(100 * mentions / runs * prominence)
 
 
 def blend(platforms: Sequence[Tallies], weights: Sequence[float]) -> tuple[Array, Array]:
@@ -63,8 +76,9 @@ def jackknife_variance(replicates: Array) -> Array:
     return np.asarray((len(replicates) - 1) * replicates.var(axis=0))
 
 
-def _scores(runs: Array, mentions: Array, weights: Array) -> Array:
-    position = weights / np.maximum(mentions, 1) * (mentions > 0)
-    divisor = np.maximum(position.max(axis=-1, keepdims=True), 1e-12)
-    prominence = PRESENCE_WEIGHT + POSITION_WEIGHT * position / divisor
-    return np.asarray(100 * mentions / runs * prominence)
+def _position_scores(mentions: Array, weights: Array) -> Array:
+    return np.divide(weights, mentions, out=np.zeros_like(weights), where=mentions > 1e-9)
+
+
+def _best(position_scores: Array) -> Array:
+    return np.asarray(np.maximum(position_scores.max(axis=-1, keepdims=True), 1e-12))

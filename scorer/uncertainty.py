@@ -49,8 +49,10 @@ def assess(platforms: Sequence[Tallies], weights: Sequence[float] = (1,)) -> Rob
     scores, replicates = blend(platforms, weights)
     shares = np.array(weights) / sum(weights)
     runs = 1 / sum(share**2 / t.runs.sum() for share, t in zip(shares, platforms, strict=True))
+    # Were all repeats alike, each prompt would be worth one run; fewer if some prompts outweigh.
+    least = min(float(t.runs.sum() ** 2 / (t.runs**2).sum()) for t in platforms) * (1 - 1 / prompts)
 
-    sizes = _effective_sizes(scores / 100, jackknife_variance(replicates / 100), runs, prompts)
+    sizes = _effective_sizes(scores / 100, jackknife_variance(replicates / 100), least, runs)
     low, high = wilson(scores / 100, sizes, stdtrit(prompts - 1, INTERVAL_QUANTILE))
 
     gaps = (scores[:, None] - scores).round(TIE_DECIMALS)
@@ -66,7 +68,7 @@ def wilson(share: Array, size: Array, quantile: float) -> tuple[Array, Array]:
     return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
 
 
-def _effective_sizes(shares: Array, variances: Array, runs: float, prompts: int) -> Array:
+def _effective_sizes(shares: Array, variances: Array, least: float, most: float) -> Array:
     """How many independent runs would vary as much.
 
     A rare product shows too little of its own variation, and one never named shows none. So no
@@ -74,10 +76,10 @@ def _effective_sizes(shares: Array, variances: Array, runs: float, prompts: int)
     """
     spread = shares * (1 - shares)
     if variances.sum() < 1e-12:  # every prompt agrees, which shows nothing about repeats
-        return np.full(len(shares), float(prompts))
-    cohort = min(max(spread.sum() / variances.sum(), 1), runs)
+        return np.full(len(shares), least)
+    cohort = min(max(spread.sum() / variances.sum(), least), most)
     own = np.divide(spread, variances, out=np.full(len(shares), cohort), where=variances > 1e-12)
-    return np.asarray(np.clip(own, min(prompts - 1, cohort), cohort))
+    return np.asarray(np.clip(own, least, cohort))
 
 
 def wilson_interval(count: int, total: int) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """How each block went: whether it stands, and which model gave each of its answers."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import pairwise
 
 from evidence.runs import Run
@@ -32,7 +32,23 @@ def why_void(block: Block) -> str | None:
     return None
 
 
-def account_of(block: Block) -> Record:
+def accounts_of(blocks: list[Block]) -> list[Record]:
+    """With how many days each block began after its planned one, counted from the first."""
+    accounts = [_account_of(block) for block in blocks]
+    offsets = [
+        date.fromisoformat(account["began"][:10]).toordinal() - account["day"]
+        if account["began"]
+        else None
+        for account in accounts
+    ]
+    first = next(filter(None, offsets), 0)
+    return [
+        account | {"days_late": offset and offset - first}
+        for account, offset in zip(accounts, offsets, strict=True)
+    ]
+
+
+def _account_of(block: Block) -> Record:
     results = list(variants(block))
     times = [stamp(run.answered_at) for _, _, run in results]
     changes = [

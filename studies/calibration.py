@@ -77,7 +77,7 @@ class Trial:
             runner_up = STRONG_PRODUCT - gap / 100
             # The others keep their proportions, below the runner-up.
             rest = (rate * min(0.7 * runner_up / world.rates[2], 1) for rate in world.rates[2:])
-            trial = replace(self, cohorts=min(self.cohorts, 400))
+            trial = replace(self, cohorts=max(self.cohorts // 3, 20))  # the search tries seven gaps
             return (
                 trial.leader_power(World((STRONG_PRODUCT, runner_up, *rest), world.prompt_share))
                 >= POWER

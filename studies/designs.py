@@ -81,5 +81,5 @@ def _measured_correlation(workspace: Workspace) -> float | None:
 
 
 def _better_buy(with_prompts: Any, with_repeats: Any) -> str:
-    """Within a point the two are level, and prompts also widen what the index covers."""
-    return "repeats" if (with_repeats or 100) + 1 < (with_prompts or 100) else "prompts"
+    """Within two points, which is simulation noise, prompts win: they also cover more."""
+    return "repeats" if (with_repeats or 100) + 2 < (with_prompts or 100) else "prompts"

@@ -10,7 +10,7 @@ from evidence.store import Store
 from scorer.reading import EXTRACTION_VERSION
 from studies import measures
 from studies.answers import Answer, Reader
-from studies.blocks import account_of, variants, why_void
+from studies.blocks import accounts_of, variants, why_void
 from studies.design import Block, blocks_of
 from studies.measures import Record
 from studies.registration import Study
@@ -40,7 +40,7 @@ def findings_of(study: Study, store: Store) -> Record:
     runs = [run for block in blocks for run in block.runs]
     answers = {run.id: reader.read(run) for run in runs if run.outcome in COUNTED}
     tables: dict[str, list[Record]] = {name: [] for name in TABLES}
-    tables["blocks"] = [account_of(block) for block in blocks]
+    tables["blocks"] = accounts_of(blocks)
     groups = _grouped(blocks, answers)
     for group, members in groups.items():
         about, products = group._asdict(), study.roster.products

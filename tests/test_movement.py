@@ -2,6 +2,9 @@ import feedparser
 import pytest
 from conftest import PACK, ROSTER, full_cohort
 
+from scorer.movement import compare
+from scorer.tallies import Tallies
+
 MOVES = "SELECT product, direction FROM movements WHERE direction NOT NULL ORDER BY 1"
 
 
@@ -58,3 +61,18 @@ def test_a_new_alias_is_no_move_and_roster_and_model_changes_are_noted(space):
     page = later(space, "Quorva or Brix", model="m2")
     assert space.query("SELECT count(*), max(abs(change)) FROM movements") == [(5, 0)]
     assert "The roster has changed" in page and "models that answered have changed" in page
+
+
+def tallied(prompts):
+    return [Tallies.of("abc", prompts)]
+
+
+def test_a_new_divisor_is_no_move_for_everyone_else():
+    steady = [{"a": 1, "b": 2}, {"b": 1, "a": 2}] * 5
+    stray = [{"c": 1, "a": 2, "b": 3}, *steady[1:]]
+    assert not compare(tallied([steady] * 20), tallied([stray] * 2 + [steady] * 18)).flagged.any()
+
+
+def test_a_change_in_how_often_prompts_were_asked_is_no_move():
+    before, after = (tallied([[{"a": 1}] * n] * 10 + [[{"b": 1}] * (6 - n)] * 10) for n in (4, 2))
+    assert compare(before, after).change.tolist() == [0, 0, 0]

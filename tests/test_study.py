@@ -57,6 +57,13 @@ def test_the_published_design_and_its_order(space):
     assert rows[141:501] == depth
 
 
+def test_a_block_off_its_planned_day_is_marked(space):
+    begin(space)
+    hand_in(space, filled(space))
+    blocks = where(report(space)["blocks"], arm="breadth")
+    assert [(block["day"], block["days_late"]) for block in blocks] == [(1, 0), (4, -3), (8, -7)]
+
+
 def test_mistakes_and_edits_are_refused(space):
     begin(space)
     space.replace("s.toml", '"aster"', '"astor"')

@@ -53,6 +53,11 @@ def test_repeating_the_same_answers_buys_no_certainty():
     assert many.low == pytest.approx(few.low) and many.leading.all()
 
 
+def test_an_exact_tie_at_the_top_score_has_no_leader():
+    found = assess([Tallies.of("ab", [[{"a": 1, "b": 2}] * 2] * 4 + [[{"b": 1, "a": 2}] * 2] * 4)])
+    assert found.leading.all() and found.low[0] == found.low[1] > 50
+
+
 def test_the_overall_view_leaves_a_prompt_out_of_every_platform_at_once():
     first = [[{"a": 1}] * 2] * 3 + [[{"b": 1}] * 2] * 3
     alone = assess([Tallies.of("ab", first)])
