@@ -1,69 +1,87 @@
-"""One ASGI application: the live site at /, and Datasette on its database at /data/."""
+"""One ASGI application: the live site at /, and Datasette on the snapshots at /data/."""
 
 import asyncio
 import mimetypes
 from collections.abc import Awaitable, Callable, MutableMapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from datasette.app import Datasette
 from datasette.utils.asgi import Response, asgi_send_file
 
 from publisher.database import FILE_NAME as DATABASE
-from publisher.database import tables
-from publisher.manifest import Manifest
+from publisher.datasettes import DATA, LIVE, database_name, open_datasette
 from publisher.promotion import Shelf
 
 Scope = MutableMapping[str, Any]
 Channel = Callable[..., Awaitable[Any]]
 
-DATA = "/data"
 RETIRE_AFTER_SECONDS = 300
+MAX_OPEN = 8
 
-# If rich happens to be installed, Datasette uses it to print request headers with each error.
-vars(import_module("datasette.handle_exception"))["rich"] = None
+HEADERS = {
+    b"x-content-type-options": b"nosniff",
+    b"content-security-policy": b"frame-ancestors 'self'",
+    b"access-control-allow-origin": b"*",  # all that is served is public, and nobody signs in
+}
 
 
 class Server:
     def __init__(self, root: Path) -> None:
         self._shelf = Shelf(root)
         self._switching = asyncio.Lock()
-        self._folder: Path | None = None
-        self._datasette: Any = None
-        self._application: Any = None
+        self._edition: tuple[Path, Path] | None = None
+        self._folders: dict[str, Path] = {}
+        self._open: dict[str, tuple[Any, Channel]] = {}
+        """Each Datasette and its application, least recently used first."""
 
     async def __call__(self, scope: Scope, receive: Channel, send: Channel) -> None:
         if scope["type"] != "http":
             return
-        if scope["path"].startswith(f"{DATA}/"):
-            application = await self._follow_promotion()
+        send = _with_headers(send)
+        if scope["path"] == DATA or scope["path"].startswith(f"{DATA}/"):
             # Datasette adds base_url to its links, and would double a prefix left on the path.
-            inner = {"path": scope["path"][len(DATA) :], "raw_path": scope["raw_path"][len(DATA) :]}
-            await application({**scope, **inner}, receive, send)
+            path = scope["path"][len(DATA) :].rstrip("/") or "/"
+            raw_path = scope["raw_path"][len(DATA) :].rstrip(b"/") or b"/"
+            application = await self._application(path.split("/")[1].partition(".")[0])
+            await application({**scope, "path": path, "raw_path": raw_path}, receive, send)
         elif scope["method"] in ("GET", "HEAD"):
             await self._send_page(scope["path"], send)
         else:
             refusal = Response.text("Method not allowed", 405, {"allow": "GET, HEAD"})
             await refusal.asgi_send(send)
 
-    async def _follow_promotion(self) -> Any:
-        """Each snapshot gets a new Datasette: one that is running never rereads its file."""
+    async def _application(self, name: str) -> Channel:
+        """A Datasette inspects every database it holds, so each gets its own, on first use."""
         async with self._switching:
-            folder = self._shelf.current.resolve()
-            if folder != self._folder:
-                datasette = open_datasette(folder)
-                await datasette.invoke_startup()
-                if self._datasette:
-                    retire = self._datasette.executor.shutdown
-                    asyncio.get_running_loop().call_later(RETIRE_AFTER_SECONDS, retire, False)
-                self._folder, self._datasette, self._application = (
-                    folder,
-                    datasette,
-                    datasette.app(),
-                )
-            return self._application
+            self._follow_promotion()
+            name = name if name in self._folders else LIVE
+            if name not in self._open:
+                archive = [other for other in self._folders if other != LIVE]
+                datasette = await open_datasette(self._folders[name], name, archive)
+                self._open[name] = datasette, datasette.app()
+            self._open[name] = self._open.pop(name)
+            if len(self._open) > MAX_OPEN:
+                self._retire(next(other for other in self._open if other != LIVE))
+            return self._open[name][1]
+
+    def _follow_promotion(self) -> None:
+        """Start afresh with each edition: a Datasette that is running never rereads its file."""
+        edition = self._shelf.pointer.resolve(), self._shelf.current.resolve()
+        if edition != self._edition:
+            self._folders = {LIVE: edition[1]} | {
+                database_name(snapshot.manifest.id): snapshot.folder
+                for snapshot in reversed(self._shelf.promoted())
+                if (snapshot.folder / DATABASE).is_file()
+            }
+            self._edition = edition
+            for name in list(self._open):
+                self._retire(name)
+
+    def _retire(self, name: str) -> None:
+        """Requests that are under way get time to finish."""
+        datasette, _ = self._open.pop(name)
+        asyncio.get_running_loop().call_later(RETIRE_AFTER_SECONDS, _close, datasette)
 
     async def _send_page(self, path: str, send: Channel) -> None:
         site = self._shelf.public.resolve()
@@ -77,30 +95,27 @@ class Server:
                 file,
                 content_type=f"{kind}; charset=utf-8" if kind.startswith("text/") else kind,
                 chunk_size=1 << 18,
-                headers={"x-content-type-options": "nosniff", "cache-control": "no-cache"},
+                headers={"cache-control": "no-cache"},
             )
         else:
             page = (site / "404.html").read_text(encoding="utf-8")
             await Response.html(page, 404).asgi_send(send)
 
 
-def open_datasette(folder: Path) -> Any:
-    manifest = Manifest.read(folder)
-    described = {
-        name: {"description": table.description, "columns": table.columns}
-        for name, table in tables().items()
-    }
-    return Datasette(
-        immutables=[str(folder / DATABASE)],
-        cache_headers=False,
-        settings={"base_url": f"{DATA}/"},
-        metadata={
-            "title": f"Snapshot {manifest.id}",
-            "source": "Simulated data" if manifest.simulated else "The index",
-            "source_url": "/",
-            "databases": {"index": {"tables": described}},
-        },
-    )
+def _close(datasette: Any) -> None:
+    datasette.executor.shutdown()
+    for database in datasette.databases.values():
+        database.close()
+
+
+def _with_headers(send: Channel) -> Channel:
+    async def sending(message: Scope) -> None:
+        if message["type"] == "http.response.start":
+            own = [pair for pair in message["headers"] if pair[0].lower() not in HEADERS]
+            message = {**message, "headers": [*own, *HEADERS.items()]}
+        await send(message)
+
+    return sending
 
 
 def _within(site: Path, path: str) -> Path | None:

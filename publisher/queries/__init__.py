@@ -1,0 +1,39 @@
+"""Ready-made questions. Each file's first line is its title, and its second the description.
+
+Datasette passes an empty string for a parameter left blank, and every query reads that as "all".
+"""
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+
+@dataclass(frozen=True)
+class Query:
+    title: str
+    description: str
+    sql: str
+
+
+def leaderboard_sql(category: str, platform: str) -> str:
+    return (
+        "SELECT rank, product, score, score_low, score_high, mentioned_runs, eligible_runs\n"
+        "FROM rankings\n"
+        f"WHERE category = {_literal(category)} AND platform = {_literal(platform)}\n"
+        "ORDER BY rank, product"
+    )
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _parse(text: str) -> Query:
+    title, description, sql = text.split("\n", 2)
+    return Query(title.removeprefix("-- "), description.removeprefix("-- "), sql.strip())
+
+
+QUERIES: dict[str, Query] = {
+    file.name.removesuffix(".sql"): _parse(file.read_text(encoding="utf-8"))
+    for file in sorted(files(__name__).iterdir(), key=lambda file: file.name)
+    if file.name.endswith(".sql")
+}

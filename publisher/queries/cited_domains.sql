@@ -1,0 +1,9 @@
+-- Which sites are cited most?
+-- Domains by the number of eligible answers that cite them. A citation is never a mention.
+SELECT domain, sum(runs) AS answers, sum(citations) AS citations,
+    group_concat(DISTINCT owner) AS owner, group_concat(DISTINCT platform) AS cited_on,
+    min(example_run) AS run_id
+FROM sources
+WHERE domain NOT NULL AND :category IN ('', category) AND :platform IN ('', platform)
+GROUP BY domain
+ORDER BY answers DESC, domain

@@ -1,0 +1,7 @@
+-- Who leads, and where is it too close to call?
+-- Call a product the leader only where the finding says so. A leading set cannot be told apart.
+SELECT category, platform, finding,
+    group_concat(product, ', ') AS products, max(score) AS top_score, cohorts.eligible_runs
+FROM cohorts JOIN rankings USING (category, platform)
+WHERE coalesce(leading, rank = 1) AND :category IN ('', category)
+GROUP BY category, platform

@@ -1,0 +1,10 @@
+-- Who really moved?
+-- Changes since the baseline snapshot that are too large to be noise. A table with none gets one row that says why.
+SELECT cohorts.category, cohorts.platform, product,
+    coalesce(direction, iif(movement = 'compared', 'no real move', movement), status) AS finding,
+    score_before, change, p_value
+FROM cohorts LEFT JOIN movements
+    ON (movements.category, movements.platform) = (cohorts.category, cohorts.platform)
+    AND direction NOT NULL
+WHERE :category IN ('', cohorts.category)
+ORDER BY abs(change) DESC, cohorts.category, cohorts.platform

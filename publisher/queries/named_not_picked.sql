@@ -1,0 +1,9 @@
+-- Who is named but never picked?
+-- Products that answers list and rarely or never recommend, lowest share first. Picks are read in English answers only.
+SELECT category, mentions.product, count(*) AS named_in, count(picks.run_id) AS picked_in,
+    round(100.0 * count(picks.run_id) / count(*), 1) AS percent_picked
+FROM mentions LEFT JOIN picks USING (run_id, product_slug)
+JOIN runs ON runs.id = run_id JOIN cohorts USING (category, platform)
+WHERE eligible AND in_english AND status = 'published' AND :category IN ('', category)
+GROUP BY category, product_slug
+ORDER BY percent_picked, named_in DESC

@@ -1,0 +1,9 @@
+-- Who is never named?
+-- Rostered products that an assistant left out of every eligible answer, and how many assistants did name them.
+SELECT category, product, sum(mentioned_runs > 0) AS assistants_naming_it,
+    group_concat(iif(mentioned_runs, NULL, platform), ', ') AS never_named_on,
+    sum(iif(mentioned_runs, 0, eligible_runs)) AS answers_there
+FROM rankings
+WHERE platform != 'overall' AND :category IN ('', category)
+GROUP BY category, product_slug HAVING min(mentioned_runs) = 0
+ORDER BY assistants_naming_it, category, product

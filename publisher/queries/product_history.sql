@@ -1,0 +1,8 @@
+-- How has a product fared over time?
+-- Give part of a name, or leave it blank for today's top-ranked products. Compare scores only where the method matches.
+SELECT product, category, platform, snapshot_id, rank, score, score_low, score_high, method
+FROM history
+WHERE iif(:product = '',
+    product_slug IN (SELECT product_slug FROM rankings WHERE rank = 1 AND mentioned_runs),
+    instr(lower(product), lower(:product)) OR product_slug = :product)
+ORDER BY product_slug, category, platform, window_end, snapshot_id

@@ -1,0 +1,87 @@
+import csv
+import sqlite3
+from urllib.parse import urljoin
+
+import pytest
+from conftest import Space, full_cohort, run_row, shared
+from selectolax.lexbor import LexborHTMLParser
+from test_serving import serving
+
+from publisher.database import Index
+from publisher.queries import QUERIES, leaderboard_sql
+from publisher.search import index_answers
+
+
+def rows(client, path, **parameters):
+    response = client.get(f"/data/{path}.json", params={"_shape": "array", **parameters})
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def test_questions_have_answers_and_scores_recompute_on_real_data(tmp_path):
+    space = Space.copy_of(shared("real/coding-assistants"), tmp_path / "real")
+    space("import", "answers.jsonl")
+    space.publish()
+    with serving(space) as client:
+        found = {name: rows(client, f"index/{name}") for name in QUERIES}
+        assert {name for name in found if not found[name]} <= {"warnings"}
+        assert len(found["recompute"]) == len(found["leaderboard"])
+        for row in found["recompute"]:
+            assert row["recomputed"] == pytest.approx(row["published"], abs=1e-9)
+        links = LexborHTMLParser(client.get("/data/index/citations").text).css("td.col-url a")
+        assert {link.attributes["rel"] for link in links} == {"nofollow noopener"}
+
+
+def test_a_reader_can_search_follow_links_and_export(space):
+    space.load([*full_cohort(), run_row("odd", "=1+1 Quorva suits monday.com and C++ teams.")])
+    space.publish()
+    with serving(space) as client:
+        for typed, count in {"monday.com C++": 1, '"suits': 1, '"': 0, "a AND (": 0}.items():
+            assert len(rows(client, "index/runs", _search=typed)) == count
+        assert len(rows(client, "index/answers", words='monday.com"')) == 1
+
+        export = client.get("/data/index/runs.csv?_stream=on&_search=monday")
+        assert next(csv.DictReader(export.text.splitlines()))["answer"].startswith("'=1+1")
+        assert client.get("/data/index.csv?sql=select+-1+as+n").text == "n\r\n-1\r\n"
+        assert export.headers["access-control-allow-origin"] == "*"
+        assert export.headers["x-content-type-options"] == "nosniff"
+
+        result = client.get("/data/index/", params={"sql": leaderboard_sql("crm", "aster")})
+        assert "Quorva" in result.text
+        assert rows(client, "index", sql=leaderboard_sql("' OR ''='", "aster")) == []
+        filtered = "/data/index/runs?_filter_column=outcome&_filter_op=exact&_filter_value=answered"
+        assert client.get(filtered).headers["location"].startswith("/data/index/runs?")
+
+        for page in ("/data", "/data/index/rankings?rank=1", "/data/index/spans?_size=1"):
+            for link in LexborHTMLParser(client.get(page).text).css(".content a[href]"):
+                address = urljoin(str(client.base_url.join(page)), link.attributes["href"])
+                if address.startswith(str(client.base_url)) and "_sort" not in address:
+                    assert client.get(address).status_code == 200, address
+
+
+def test_earlier_snapshots_stay_queryable(live):
+    with serving(live) as client:
+        assert client.get("/data/2026-08-24_2").status_code == 404
+        live.load([run_row("late")])
+        live.publish()
+        for name, id in {"2026-08-24": "2026-08-24", "2026-08-24_2": "2026-08-24.2"}.items():
+            assert rows(client, f"{name}/snapshot")[0]["id"] == id
+            assert f'href="/data/{name}"' in client.get("/data/").text
+
+
+def test_every_page_of_a_simulation_says_so(live):
+    live.query("UPDATE snapshot SET simulated = 1")
+    with serving(live) as client:
+        for page in ("", "index", "index/runs", "index/leaders", "index?sql=oops", "nowhere"):
+            assert "Simulated data." in client.get(f"/data/{page}").text
+
+
+def test_a_nulled_answer_leaves_no_word_in_the_file(space):
+    space.load([*full_cohort(), run_row("odd", "Quorva. A xylophone.")])
+    space.publish()
+    file = space.root / "snapshots/current/index.db"
+    with Index(sqlite3.connect(file)) as index:
+        index.connection.execute("UPDATE runs SET answer = NULL WHERE source_id = 'odd'")
+        index_answers(index)
+        assert len(index.column("SELECT rowid FROM runs_fts('quorva')")) == 10
+    assert b"xylophone" not in file.read_bytes()
