@@ -48,7 +48,7 @@ def record_inputs(
                     reading = reading.without_english_rules()
                 exclusion = design.exclusion(run, reading.links)
                 named = prompted[run.prompt_id] if run.prompts_version == pack.version else []
-                for table, row in RunRows(run, reading, exclusion, products, named):
+                for table, row in RunRows(run, reading, exclusion, products, named, settings.site):
                     rows[table].append(row)
                 providers.add(run.provider)
             for table in rows:
@@ -61,6 +61,9 @@ def record_inputs(
         "methodology_version": METHODOLOGY_VERSION,
         "score_version": SCORE_VERSION,
         "extraction_version": EXTRACTION_VERSION,
+        "title": settings.site.title,
+        "licence": settings.site.licence,
+        "answer_text": settings.site.answer_text,
         "site_url": settings.site.base_url,
         "simulated": "simulated" in providers,
     }

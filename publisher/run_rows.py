@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from evidence.rosters import Product
 from evidence.runs import COUNTED, Run, Source, public_id
+from evidence.settings import Site
 from publisher.database import Record
+from scorer.answer_gate import left_out
 from scorer.citations import locate_source, vendor_of
 from scorer.mentions import positions
 from scorer.reading import Doubt, Mention, Reading
@@ -27,9 +29,11 @@ class RunRows:
     products: dict[str, Product]
     prompted: Collection[str]
     """The products that the run's prompt names."""
+    site: Site
 
     def __post_init__(self) -> None:
         self.id = public_id(self.run.id)
+        self.withheld = self._is_withheld()
 
     def __iter__(self) -> Iterator[tuple[str, Record]]:
         """(table, row)"""
@@ -42,12 +46,10 @@ class RunRows:
             candidates = json.dumps(sorted(doubt.candidates), ensure_ascii=False)
             yield "unresolved", self._span(doubt) | {"candidates": candidates}
         for stance in self.reading.stances or []:
-            evidence = {"rule": stance.rule, "sentence": stance.sentence}
+            evidence = {"rule": stance.rule, "sentence": self._quoted(stance.sentence)}
             if stance.kind == "pick":
-                yield (
-                    "picks",
-                    self._about(stance.product) | evidence | {"condition": stance.condition},
-                )
+                evidence["condition"] = self._quoted(stance.condition)
+                yield "picks", self._about(stance.product) | evidence
             else:
                 yield "negative_mentions", self._about(stance.product) | evidence
         yield from (("citations", row) for row in self._citations())
@@ -68,9 +70,33 @@ class RunRows:
             "refusal": refusal,
             "refusal_rule": refusal_rule,
             "attributions": None if reading.attributions is None else len(reading.attributions),
+            "left_out": self._left_out(refused=refusal is not None),
+            "text_withheld": "setting" if self.withheld else None,
             "answer_hash": hashlib.sha256(answer.encode()).hexdigest(),
-            "answer": answer or None,
+            "answer": self._quoted(answer or None),
         }
+
+    def _is_withheld(self) -> bool:
+        if self.site.answer_text == "all" or self.run.outcome not in COUNTED:
+            return False
+        stances = self.reading.stances
+        # An answer that could not be read for a warning may hold one.
+        may_warn = stances is None or any(stance.kind != "pick" for stance in stances)
+        return bool(self.run.answer) and (self.site.answer_text == "none" or may_warn)
+
+    def _quoted(self, words: str | None) -> str | None:
+        return None if self.withheld else words
+
+    def _left_out(self, refused: bool) -> str | None:
+        if self.run.outcome not in COUNTED:
+            return None
+        return left_out(
+            self.run.answer,
+            refused=refused,
+            search=self.run.search,
+            cited=[*(source.url for source in self.run.citations), *self.reading.links],
+            site_url=self.site.base_url,
+        )
 
     def _refusal(self) -> tuple[str | None, str | None]:
         if self.run.outcome not in COUNTED:

@@ -1,0 +1,121 @@
+"""A product's badge. It travels without its table, so it claims only what the evidence allows."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from evidence.slugs import OVERALL
+from publisher.database import Record
+from publisher.site.view import View
+
+_MARGINS = 62
+"""The emblem's panel, and the padding on both sides of the text."""
+_LONGEST_NAME = 60
+_STANDINGS = ("leader", "tied", "ranked", "unranked", "unnamed")
+
+
+class Line(NamedTuple):
+    text: str
+    size: int = 11
+    strong: bool = False
+
+    @property
+    def width(self) -> int:
+        """An estimate that errs on the wide side: the font is the reader's."""
+        return round(sum(map(_ems, self.text)) * self.size * (1.06 if self.strong else 1))
+
+
+def badge_for(view: View, slug: str) -> dict[str, object]:
+    """The context of badge.svg. It covers every category of the product's, not only its best."""
+    lines = []
+    for entry in (product for product in view.products if product["product_slug"] == slug):
+        category = view.categories[entry["category"]]["name"]
+        lines.append(Line(f"{_fitted(entry['product'])} in {_fitted(category)}"))
+        lines += [Line(claim, 14, True) for claim in _claims(view, entry["category"], slug)]
+    day, title = view.manifest.window_end, _fitted(view.index.snapshot["title"])
+    lines.append(Line(f"{title} · AI visibility to {day.day} {day:%B %Y}"))
+    if view.manifest.simulated:
+        lines.append(Line("Demonstration with simulated answers", strong=True))
+    placed, baseline = [], 3
+    for line in lines:
+        baseline += line.size + 6
+        placed.append((baseline, line))
+    return {
+        "text": " ".join(f"{line.text}." for line in lines),
+        "lines": placed,
+        "width": _MARGINS + max(line.width for line in lines),
+        "height": baseline + 12,
+    }
+
+
+def _claims(view: View, category: str, slug: str) -> list[str]:
+    """The overall view if there is one. Otherwise every published platform, good or bad."""
+    cohorts = {c["platform"]: c for c in view.cohorts if c["category"] == category}
+    published = {key: c for key, c in cohorts.items() if c["status"] == "published"}
+    if not published:
+        return ["No ranking: results withheld"]
+    if OVERALL in published:
+        published = {OVERALL: published[OVERALL]}
+    standings = defaultdict(list)
+    for cohort in published.values():
+        row = next(row for row in cohort["rankings"] if row["product_slug"] == slug)
+        standings[_standing(cohort, row)].append((cohort, row))
+    if OVERALL in published:
+        return [_wording(kind, found, "overall") for kind, found in standings.items()]
+    platforms = len(cohorts.keys() - {OVERALL})
+    claims = []
+    for kind in sorted(standings, key=_STANDINGS.index):
+        found = standings[kind]
+        where = f"{len(found)} of {platforms} platforms"
+        if platforms == 1:
+            where = _fitted(view.platform_name(found[0][0]["platform"]))
+        claims.append(_wording(kind, found, f"on {where}"))
+    if withheld := platforms - len(published):
+        claims.append(f"Results withheld on {withheld} of {platforms} platforms")
+    return claims
+
+
+def _standing(cohort: Record, row: Record) -> str:
+    if not row["mention_rate"]:
+        return "unnamed"
+    if row["rank_best"] is None:
+        return "unranked"
+    if cohort["leader"] == row["product"]:
+        return "leader"
+    return "tied" if row["leading"] else "ranked"
+
+
+def _wording(standing: str, found: list[tuple[Record, Record]], where: str) -> str:
+    match standing:
+        case "leader":
+            return f"Leader {where}"
+        case "tied":
+            others = _range(sum(r["leading"] for r in c["rankings"]) - 1 for c, _ in found)
+            return f"Tied for the lead with {others} other{'s' * (others != '1')} {where}"
+        case "ranked":
+            ranks = _range(row[end] for _, row in found for end in ("rank_best", "rank_worst"))
+            return f"Rank {ranks} of {len(found[0][0]['rankings'])} {where}"
+        case "unranked":
+            return f"Named {where}; not enough prompts to rank"
+        case _:
+            return f"Not named {where}"
+
+
+def _range(numbers: Iterable[int]) -> str:
+    low, *rest = sorted(set(numbers))
+    return f"{low}\N{EN DASH}{rest[-1]}" if rest else str(low)
+
+
+def _fitted(name: str) -> str:
+    """Short enough to draw, and without the control characters that XML forbids."""
+    name = "".join(character if character.isprintable() else " " for character in name)
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+
+
+def _ems(character: str) -> float:
+    if character in "MWmw@%…" or unicodedata.east_asian_width(character) in "WF":
+        return 1
+    if character in " ,.:'()Iijlftr":
+        return 0.34
+    return 0.74 if character.isupper() else 0.58

@@ -1,0 +1,107 @@
+"""Every table as CSV and JSON, with the Frictionless data package that describes them."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+from evidence.settings import Site
+from evidence.tables import write_csv
+from publisher.database import Index, Record, tables
+from publisher.site.linked_data import describe, licence_url
+from publisher.site.view import View
+
+_TYPES = {"INTEGER": "integer", "REAL": "number", "NUMERIC": "number"}
+_NOTES = (
+    "The licence covers the figures, not the quoted answers. In the CSV files, text that a "
+    "spreadsheet would run as a formula has an apostrophe before it; the JSON files are exact."
+)
+
+
+def write_downloads(folder: Path, view: View, site: Site) -> None:
+    downloads = folder / "downloads"
+    downloads.mkdir(parents=True, exist_ok=True)
+    resources = []
+    for table in tables():
+        path = downloads / f"{table}.csv"
+        _write_table(view.index, table, path)
+        resources.append(_resource(view.index, table, path))
+    package = _about(view, site) | {"resources": resources}
+    (downloads / "datapackage.json").write_text(
+        json.dumps(package, ensure_ascii=False, indent=2) + "\n", encoding="utf-8"
+    )
+
+
+def _write_table(index: Index, table: str, path: Path) -> None:
+    """A row at a time, since the answers need not fit in memory."""
+    columns = list(tables()[table].columns)
+    query = f"SELECT {', '.join(columns)} FROM {table}"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, columns, index.connection.execute(query))
+    with path.with_suffix(".json").open("w", encoding="utf-8", newline="") as file:
+        file.write("[")
+        for number, row in enumerate(index.connection.execute(query)):
+            file.write((",\n" if number else "\n") + json.dumps(dict(row), ensure_ascii=False))
+        file.write("\n]\n")
+
+
+def _about(view: View, site: Site) -> Record:
+    snapshot = view.manifest
+    licence = {"name": _identifier(site.licence) or "other", "title": site.licence}
+    if url := licence_url(site.licence):
+        licence["path"] = url
+    return {
+        "profile": "tabular-data-package",
+        "name": _identifier(f"{site.title} {snapshot.id}").lower(),
+        "id": f"{site.base_url}snapshots/{snapshot.id}/",
+        "title": f"{site.title}: {snapshot.id}" + " (simulated)" * snapshot.simulated,
+        "description": f"{describe(view)} {_NOTES}",
+        "homepage": site.base_url,
+        "version": snapshot.id,
+        "created": snapshot.published_at,
+        "licenses": [licence],
+        "simulated": snapshot.simulated,
+    }
+
+
+def _resource(index: Index, table: str, path: Path) -> Record:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return {
+        "profile": "tabular-data-resource",
+        "name": table,
+        "description": tables()[table].description,
+        "path": path.name,
+        "format": "csv",
+        "mediatype": "text/csv",
+        "encoding": "utf-8",
+        # Stated, so that no reader guesses them from the punctuation of an answer.
+        "dialect": {"delimiter": ",", "doubleQuote": True, "skipInitialSpace": False},
+        "bytes": path.stat().st_size,
+        "hash": f"sha256:{digest}",
+        "schema": _schema(index, table),
+    }
+
+
+def _schema(index: Index, table: str) -> Record:
+    # A view declares no types of its own.
+    declared = "earlier_rankings" if table == "history" else table
+    columns = index.rows("SELECT * FROM pragma_table_info(?) ORDER BY pk", declared)
+    types = {column["name"]: _TYPES.get(column["type"], "string") for column in columns}
+    links = index.rows("SELECT * FROM pragma_foreign_key_list(?)", table)
+    schema = {
+        "fields": [
+            {"name": name, "type": types[name], "description": description}
+            for name, description in tables()[table].columns.items()
+        ],
+        "primaryKey": [column["name"] for column in columns if column["pk"]],
+        "foreignKeys": [
+            {"fields": [k["from"]], "reference": {"resource": k["table"], "fields": [k["to"]]}}
+            for k in links
+        ],
+    }
+    return {key: value for key, value in schema.items() if value}
+
+
+def _identifier(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9.]+", "-", text).strip("-")

@@ -1,0 +1,63 @@
+"""Which answers are fit to show. One that is not stays in the database, and in the score."""
+
+import re
+from collections.abc import Iterable
+
+from scorer.citations import is_under, locate
+from scorer.visible import element_name, markdown_events
+
+REASONS = {
+    "not_direct": "it declines, or does not answer the question.",
+    "incomplete": "it was plainly cut off.",
+    "unresolved_marker": "it holds a raw citation token or an unfilled placeholder.",
+    "not_cited": "it comes from a platform that searches the web, yet cites no outside source.",
+}
+"""In the order they are tested. Each completes "Left out because"."""
+
+_LEAKED_TOKEN = re.compile(
+    r"[\ue200-\ue206]|(?:cite|\b)turn\d+(?:search|news|view|fetch|product|image|file)\d"
+    r"|\[oaicite\b|\boai_citation:|\[cite_start\]|【[\d:]+†|\bentity\[\""
+)
+# Narrower than the markers that the operator's own text is held to: advice may well say
+# "search for [your city]" or "price TBD", and a link's label may begin with any word.
+_PLACEHOLDER = re.compile(
+    r"\{\{\s*(?:product|brand|entity|category|vendor)\w{0,20}\s*\}\}"
+    r"|[\[<{](?:insert [^\]>}\n]{1,60}|placeholder|(?:product|brand)[ _](?:name|\d))"
+    r"[\]>}](?![(\[:])",
+    re.IGNORECASE,
+)
+# Lists and headings often end without a full stop, so that alone proves nothing.
+_BROKEN_OFF = re.compile(
+    r"(?:\w,|\w (?:the|an|and|or|but|because|such as|including)|\]\(https?://[^\s)]*)\Z"
+)
+
+
+def left_out(
+    answer: str, *, refused: bool, search: bool, cited: Iterable[str], site_url: str
+) -> str | None:
+    """A key of REASONS, or None for an answer that may be shown."""
+    if refused:
+        return "not_direct"
+    prose = _without_code(answer)
+    if not prose or _BROKEN_OFF.search(prose.rpartition("\n")[2]):
+        return "incomplete"
+    if _LEAKED_TOKEN.search(prose) or _PLACEHOLDER.search(prose):
+        return "unresolved_marker"
+    if search and not any(_is_external(url, site_url) for url in cited):
+        return "not_cited"
+    return None
+
+
+def _without_code(answer: str) -> str:
+    """Code may hold anything, so a neutral word stands in for it."""
+    source, kept, cursor = answer.encode(), [], 0
+    for kind, detail, start, end in markdown_events(answer):
+        if kind == "Code" or (kind == "Start" and element_name(detail) == "CodeBlock"):
+            kept += [source[cursor:start], b"code"]
+            cursor = end
+    return b"".join([*kept, source[cursor:]]).decode().strip()
+
+
+def _is_external(url: str, site_url: str) -> bool:
+    is_web = url.strip().lower().startswith(("http://", "https://"))
+    return is_web and not is_under(locate(url), site_url)

@@ -1,0 +1,69 @@
+import pytest
+from conftest import full_cohort, run_row
+
+from scorer.answer_gate import left_out
+
+SITE = "https://index.example/ai/"
+
+
+def gate(answer="Quorva.", **facts):
+    return left_out(
+        answer, **{"refused": False, "search": False, "cited": []} | facts, site_url=SITE
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        ("Quorva is best [1]. See [your options](https://a.example).", None),
+        ("- Quorva\n- Brixly", None),
+        ("It finds each TODO, and fills in `{{product}}` for {name}.", None),
+        ("Try:\n\n```\n[insert name], citeturn0search1,\n```", None),
+        ("Search for 【Quorva】 in [your city].", None),
+        ("Quorva is cheaper than the", "incomplete"),
+        ("Quorva, Brixly,\n", "incomplete"),
+        ("See [Quorva](https://quorva.exam", "incomplete"),
+        ("Quorva.\ue200cite\ue202turn0search1\ue201", "unresolved_marker"),
+        ("Quorva.citeturn0search1", "unresolved_marker"),
+        ("Quorva :contentReference[oaicite:0]{index=0}.", "unresolved_marker"),
+        ("Quorva【4†source】.", "unresolved_marker"),
+        ("Buy [Insert product here].", "unresolved_marker"),
+        ("Buy {{ product_name }}.", "unresolved_marker"),
+    ],
+)
+def test_only_plain_faults_leave_an_answer_out(answer, reason):
+    assert gate(answer) == reason
+
+
+def test_a_search_platform_must_cite_another_site():
+    assert gate(search=True, cited=[SITE + "crm/", "ftp://a.example/"]) == "not_cited"
+    assert gate(search=True, cited=["https://index.example/other/"]) is None
+
+
+def test_an_answer_that_is_left_out_is_kept_and_counted(space):
+    space.replace("answerboard.toml", "repeats = 2", "repeats = 2\nsearch = false")
+    cut, refusal = "Brixly is cheaper than the", "I cannot help with that."
+    space.load([*full_cohort(), run_row("a", cut), run_row("b", refusal, outcome="refused")])
+    space.publish()
+    kept = space.query("SELECT left_out, answer, eligible FROM runs WHERE left_out NOT NULL")
+    assert sorted(kept) == [("incomplete", cut, 1), ("not_direct", refusal, 1)]
+
+
+@pytest.mark.parametrize(("setting", "withheld"), [("all", 0), ("not-negative", 2), ("none", 12)])
+def test_withheld_text_is_in_no_public_file(space, setting, withheld):
+    space.replace("answerboard.toml", "[site]", f'[site]\nanswer_text = "{setting}"')
+    warning = "For wombat farms, I recommend Quorva. Avoid Brixly, as it is slow for a numbat."
+    foreign = "Für kleine Firmen ist Quorva eine gute Wahl, weil es sich mit Beuteltieren auskennt."
+    plain = full_cohort("I recommend Quorva to every quokka.")
+    space.load([*plain, run_row("a", warning), run_row("b", foreign)])
+    space.publish()
+    files = [p for folder in ("public", "snapshots") for p in (space.root / folder).rglob("*")]
+    everything = b"".join(path.read_bytes() for path in files if path.is_file())
+    for word in (b"wombat", b"numbat", b"Beuteltieren"):
+        assert (word in everything) == (setting == "all")
+    assert (b"quokka" in everything) == (setting != "none")
+    assert space.query("SELECT count(text_withheld), count(answer) FROM runs") == [
+        (withheld, 12 - withheld)
+    ]
+    counts = "SELECT (SELECT count(*) FROM picks), count(*) FROM negative_mentions"
+    assert space.query(counts) == [(11, 1)]

@@ -1,0 +1,114 @@
+import csv
+import hashlib
+import json
+from xml.etree import ElementTree
+
+import pytest
+from conftest import Space, full_cohort
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evidence.settings import Site
+from publisher.database import Index, tables
+from publisher.manifest import Manifest
+from publisher.site.badges import badge_for
+from publisher.site.downloads import write_downloads
+from publisher.site.linked_data import dataset
+from publisher.site.view import View
+
+SITE = Site(title="Test index", base_url="https://index.example/ai")
+
+
+@pytest.fixture(scope="module")
+def snapshot(tmp_path_factory):
+    space = Space.small(tmp_path_factory.mktemp("downloads"))
+    space.load(full_cohort("=Quorva, then Brixly."))
+    space.publish()
+    return space.root / "snapshots/current"
+
+
+@pytest.fixture
+def view(snapshot):
+    with Index.open(snapshot) as index:
+        yield View(index, Manifest.read(snapshot))
+
+
+def test_the_package_describes_every_table(view, tmp_path):
+    write_downloads(tmp_path, view, SITE)
+    folder = tmp_path / "downloads"
+    resources = {
+        r["name"]: r for r in json.loads((folder / "datapackage.json").read_bytes())["resources"]
+    }
+    assert list(resources) == list(tables())
+    for name, resource in resources.items():
+        content = (folder / resource["path"]).read_bytes()
+        assert resource["hash"] == f"sha256:{hashlib.sha256(content).hexdigest()}"
+        header, *rows = csv.reader(content.decode().splitlines())
+        assert header == [field["name"] for field in resource["schema"]["fields"]]
+        records = json.loads((folder / f"{name}.json").read_bytes())
+        assert records == view.index.rows(f"SELECT * FROM {name}")
+        assert len(rows) == len(records)
+    assert resources["mentions"]["schema"]["primaryKey"] == ["run_id", "product_slug"]
+    assert b"'=Quorva" in (folder / "runs.csv").read_bytes()
+
+
+def test_a_dataset_has_permanent_addresses(view):
+    described = dataset(view, SITE, view.cohorts[0])
+    folder = "https://index.example/ai/snapshots/2026-08-24/crm/aster/"
+    assert described["url"] == folder
+    assert described["distribution"][0]["contentUrl"] == folder + "rankings.csv"
+    assert described["license"] == "https://creativecommons.org/licenses/by/4.0/"
+
+
+def cohort(platform, standing):
+    best, worst, rate = {
+        "leader": (1, 1, 1),
+        "tied": (1, 3, 1),
+        "behind": (2, 3, 0.5),
+        "few": (None, None, 1),
+    }.get(standing, (3, 3, 0))
+    row = {"rank_best": best, "rank_worst": worst, "mention_rate": rate, "leading": best == 1}
+    rival = {"product_slug": "rival", "leading": standing != "leader"}
+    return {
+        "category": "crm",
+        "platform": platform,
+        "status": "withheld" if standing == "withheld" else "published",
+        "leader": "Quorva" if standing == "leader" else None,
+        "rankings": [row | {"product": "Quorva", "product_slug": "quorva"}, rival, rival],
+    }
+
+
+@pytest.mark.parametrize(
+    ("standings", "claim"),
+    [
+        ({"aster": "leader"}, "Leader on Aster"),
+        ({"aster": "tied"}, "Tied for the lead with 2 others on Aster"),
+        ({"aster": "few"}, "Named on Aster; not enough prompts to rank"),
+        ({"aster": "withheld"}, "No ranking: results withheld"),
+        ({"aster": "leader", "overall": "behind"}, "Rank 2\N{EN DASH}3 of 3 overall"),
+        (
+            {"aster": "never", "birch": "leader", "cedar": "withheld", "overall": "withheld"},
+            "Leader on 1 of 3 platforms. Not named on 1 of 3 platforms. "
+            "Results withheld on 1 of 3 platforms",
+        ),
+    ],
+)
+def test_a_badge_never_overstates(view, standings, claim):
+    view.cohorts = [cohort(*each) for each in standings.items()]
+    assert badge_for(view, "quorva")["text"] == (
+        f"Quorva in CRM software. {claim}. Test index · AI visibility to 24 August 2026."
+    )
+
+
+def test_names_stay_text_and_a_simulation_is_labelled(view, tmp_path):
+    view.manifest.simulated = True
+    view.categories["crm"]["name"] = '"><script>&\x01'
+    jinja = Environment(
+        loader=PackageLoader("site_templates", "."), autoescape=True, undefined=StrictUndefined
+    )
+    svg = jinja.get_template("badge.svg").render(badge_for(view, "quorva"), site=SITE)
+    drawn = "".join(ElementTree.fromstring(svg).itertext())
+    assert '"><script>&' in drawn
+    assert "simulated" in drawn
+    assert "simulated" in dataset(view, SITE)["name"]
+    write_downloads(tmp_path, view, SITE)
+    assert json.loads((tmp_path / "downloads/datapackage.json").read_bytes())["simulated"]
