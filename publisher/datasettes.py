@@ -118,7 +118,7 @@ def _metadata(snapshot: Record, name: str, present: list[str], archive: list[str
                 "title": source,
                 "description_html": summary,
                 "tables": described,
-                "queries": {key: asdict(query) for key, query in QUERIES.items()},
+                "queries": {key: asdict(query) | credit for key, query in QUERIES.items()},
             }
         },
     }

@@ -39,7 +39,9 @@ class Server:
         if scope["type"] != "http":
             return
         send = _with_headers(send)
-        if scope["path"] == DATA or scope["path"].startswith(f"{DATA}/"):
+        if scope["path"].startswith(f"{DATA}/-/databases"):  # it would show the server's folders
+            await Response.text("Not found", 404).asgi_send(send)
+        elif scope["path"] == DATA or scope["path"].startswith(f"{DATA}/"):
             # Datasette adds base_url to its links, and would double a prefix left on the path.
             path = scope["path"][len(DATA) :].rstrip("/") or "/"
             raw_path = scope["raw_path"][len(DATA) :].rstrip(b"/") or b"/"

@@ -74,6 +74,7 @@ def test_every_page_of_a_simulation_says_so(live):
     with serving(live) as client:
         for page in ("", "index", "index/runs", "index/leaders", "index?sql=oops", "nowhere"):
             assert "Simulated data." in client.get(f"/data/{page}").text
+        assert "Data license" in client.get("/data/index/leaders").text
 
 
 def test_a_nulled_answer_leaves_no_word_in_the_file(space):

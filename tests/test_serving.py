@@ -41,6 +41,7 @@ def test_the_site_and_a_read_only_database_are_served_and_nothing_else(live):
             "/evidence.db",
             "/%2e%2e/%2e%2e/%2e%2e/evidence.db",
             "/data/evidence",
+            "/data/-/databases.json",
             "/%00",
         ):
             assert client.get(private).status_code == 404
