@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/answerboard demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

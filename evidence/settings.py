@@ -55,6 +55,7 @@ def _country(code: str) -> str:
 
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Text = Annotated[str, Field(min_length=1)]
+Colour = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 Dollars = Annotated[float, Field(ge=0)]
 
@@ -80,6 +81,16 @@ class Site(Section):
         pattern=r"^[\w.+-]+@[\w.-]+$",
         description="A public e-mail address for corrections and takedowns.",
     )
+    answer_text: Literal["all", "none", "not-negative"] = Field(
+        "all", description="Which answers' text is published, on pages and in the database."
+    )
+    independence: Text = Field(
+        "No vendor pays to be listed, ranked or left out.",
+        description="The statement of independence on the methodology page.",
+    )
+    logo: Text | None = Field(None, description="An image file in the workspace.")
+    colour: Colour = Field("#17629b", description="The accent colour on a light page.")
+    dark_colour: Colour = Field("#7fb8e8", description="The accent colour on a dark page.")
 
 
 class Budget(Section):

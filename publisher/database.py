@@ -25,9 +25,9 @@ class Table:
 
 @cache
 def tables() -> dict[str, Table]:
-    definitions = re.findall(r"^CREATE TABLE (\w+) \( -- (.*?)\n(.*?)^\);", SCHEMA, re.M | re.S)
+    definitions = re.findall(r"^CREATE \w+ (\w+) \( -- (.*?)\n(.*?)^\)", SCHEMA, re.M | re.S)
     return {
-        name: Table(description, dict(re.findall(r"^    (\w+) .*? -- (.*)", body, re.M)))
+        name: Table(description, dict(re.findall(r"^    (\w+).*? -- (.*)", body, re.M)))
         for name, description, body in definitions
     }
 

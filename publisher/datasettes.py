@@ -53,8 +53,9 @@ BROWSING: dict[str, Record] = {
     "exclusions": {"facets": [*COHORT, "exclusion"], "sort_desc": "runs"},
 }
 
-# Every page extends base.html, errors included.
+# Every page extends base.html, errors included. Column descriptions would fill the first screen.
 BASE = """{% extends "default:base.html" %}{% block messages %}
+<style>.column-descriptions { max-height: 8em; overflow-y: auto }</style>
 {% if simulated %}<p class="message-warning"><strong>Simulated data.</strong>
 No real assistant gave these answers.</p>{% endif %}{{ super() }}{% endblock %}"""
 
@@ -94,7 +95,7 @@ def _metadata(snapshot: Record, name: str, present: list[str], archive: list[str
     credit = {
         "source": f"Simulated data: {source}" if snapshot["simulated"] else source,
         "source_url": "/",
-        "license": snapshot.get("licence"),
+        "license": f"{snapshot['licence']} for the figures, not the quoted answers",
         "about": "Methodology",
         "about_url": "/methodology/",
     }

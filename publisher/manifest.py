@@ -15,8 +15,13 @@ from publisher.database import Index, Record, tables
 FILE_NAME = "manifest.json"
 FORMAT = 1
 
-# An answer is covered by its own hash. The other two say when, not what, was published.
-_UNHASHED = {("runs", "answer"), ("snapshot", "id"), ("snapshot", "published_at")}
+_UNHASHED = {
+    # These say when, not what, was published.
+    *(("snapshot", "id"), ("snapshot", "published_at")),
+    # An answer's words are covered by its own hash.
+    *(("runs", "answer"), ("runs", "text_withheld")),
+    *(("picks", "sentence"), ("picks", "condition"), ("negative_mentions", "sentence")),
+}
 
 
 class Link(BaseModel):
@@ -34,6 +39,7 @@ class Manifest(BaseModel):
     score_version: str
     extraction_version: str
     simulated: bool
+    answer_text: str
     baseline_id: str | None
     categories: list[Record]
     """Each category's pack and roster versions, with their hashes."""
@@ -51,7 +57,7 @@ class Manifest(BaseModel):
     @classmethod
     def describe(cls, folder: Path, previous: "Manifest | None") -> Self:
         with Index.open(folder) as index, (folder / DATABASE).open("rb") as file:
-            hashes = {table: _hash_rows(index, table) for table in tables()}
+            hashes = {table: _hash_rows(index, table) for table in tables() if table != "history"}
             published = index.rows("SELECT * FROM cohorts WHERE status = 'published'")
             return cls(
                 **index.snapshot,

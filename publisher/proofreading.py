@@ -28,7 +28,7 @@ def proofread(site: Path) -> Proof:
         for quoted in reversed(tree.css("[data-quoted]")):
             quoted.decompose()
         anchors[page] = {node.id for node in tree.css("[id]")}
-        tree.strip_tags(["style"])
+        tree.strip_tags(["style", "script"])
         descriptions = (node.attrs.get("content") or "" for node in tree.css("meta[content]"))
         for marker in MARKER.findall("\n".join([tree.text(separator="\n"), *descriptions])):
             markers.setdefault(marker, page)

@@ -11,10 +11,12 @@ from publisher.baselines import choose_baseline, record_baseline
 from publisher.database import Index
 from publisher.figures import compute_figures
 from publisher.gates import FIGURE_GATES, SITE_GATES, WITHHELD_SHARE, Candidate, Gate
+from publisher.history import record_history
 from publisher.manifest import Manifest
 from publisher.promotion import Shelf, Snapshot
 from publisher.recording import record_inputs
 from publisher.report import CANDIDATES, GateResult, Report, changes_from, report_path
+from publisher.search import index_answers
 from publisher.site.building import build_site
 
 
@@ -49,7 +51,9 @@ def _build_snapshot(
         record_inputs(index, workspace, store, shelf.next_id(as_of), window, now)
         if baseline := choose_baseline(shelf.promoted(), window.start):
             record_baseline(index, workspace, store, baseline)
+        record_history(index, shelf.promoted(), as_of)
         compute_figures(index)
+        index_answers(index)
     earlier = [s.manifest for s in shelf.promoted() if s.manifest.window_end <= as_of]
     return Snapshot(folder, Manifest.describe(folder, earlier[-1] if earlier else None))
 
@@ -83,7 +87,7 @@ def _decide(
         new.manifest.write(new.folder)
         if _all_pass(results):
             snapshots = shelf.promoted() + ([] if same else [new])
-            build_site(site, workspace.root, workspace.settings.site, snapshots, shown)
+            build_site(site, workspace, snapshots, shown)
             candidate.site = site
             results += [_run(gate, candidate, waived) for gate in SITE_GATES]
         else:

@@ -9,6 +9,9 @@ CREATE TABLE snapshot ( -- This snapshot: its window, and the versions of the me
     methodology_version TEXT NOT NULL, -- The version of the rules for eligibility and gates.
     score_version TEXT NOT NULL, -- The version of the score's formula.
     extraction_version TEXT NOT NULL, -- The version of the rules that read answers.
+    title TEXT NOT NULL, -- The index's name.
+    licence TEXT NOT NULL, -- The licence of its figures.
+    answer_text TEXT NOT NULL, -- Which answers' text is published: all, none or not-negative.
     site_url TEXT NOT NULL, -- The index's address. An answer that cites it is excluded.
     baseline_id TEXT, -- The latest earlier snapshot that shares no day with this one, if any.
     simulated INTEGER NOT NULL -- 1 if the answers come from a simulation.
@@ -91,8 +94,10 @@ CREATE TABLE runs ( -- Every attempt in the window, whether or not it counts.
     refusal TEXT, -- policy, question_back, generic or off_topic. It stays in the denominator.
     refusal_rule TEXT, -- The rule that decided that; flagged if the provider did, or imported.
     attributions INTEGER, -- Sentences that cite an authority with no link; null if not in English.
+    left_out TEXT, -- Why the answer is on no page. That does not affect the score.
+    text_withheld TEXT, -- Why its text is not published.
     answer_hash TEXT NOT NULL, -- The SHA-256 of the answer in UTF-8.
-    answer TEXT -- The reply's text, untouched; null for a run that gave no answer.
+    answer TEXT -- The reply's text, untouched; null if there was none, or it is withheld.
 );
 CREATE INDEX runs_by_prompt ON runs (category, platform, prompt_id);
 
@@ -131,7 +136,7 @@ CREATE TABLE picks ( -- Products that an answer recommends. A place in a list is
     product_slug TEXT NOT NULL, -- The product's identity.
     prompted INTEGER NOT NULL, -- 1 if the prompt named it first. Never add these to the others.
     rule TEXT NOT NULL, -- The rule that decided it.
-    sentence TEXT NOT NULL, -- The deciding sentence.
+    sentence TEXT, -- The deciding sentence; null if the text is withheld.
     condition TEXT, -- The label or condition that the pick came with.
     PRIMARY KEY (run_id, product_slug)
 );
@@ -142,7 +147,7 @@ CREATE TABLE negative_mentions ( -- Mentions that warn against a product. They s
     product_slug TEXT NOT NULL, -- The product's identity.
     prompted INTEGER NOT NULL, -- 1 if the prompt named it first.
     rule TEXT NOT NULL, -- The rule that decided it.
-    sentence TEXT NOT NULL, -- The deciding sentence.
+    sentence TEXT, -- The deciding sentence; null if the text is withheld.
     PRIMARY KEY (run_id, product_slug)
 );
 
@@ -175,6 +180,20 @@ CREATE TABLE baseline_runs ( -- The baseline snapshot's eligible runs, which mov
     prompt_id TEXT NOT NULL, -- The prompt's id.
     products TEXT NOT NULL, -- The slugs that it names, in order, as a JSON list.
     PRIMARY KEY (category, platform, run_id)
+);
+
+CREATE TABLE earlier_rankings ( -- The rankings of earlier snapshots. The history view adds this one's.
+    snapshot_id TEXT NOT NULL, -- The snapshot.
+    window_end TEXT NOT NULL, -- The last day of its window.
+    category TEXT NOT NULL, -- The category's key.
+    platform TEXT NOT NULL, -- The platform's key, or overall.
+    product TEXT NOT NULL, -- The product's name at the time.
+    product_slug TEXT NOT NULL, -- The product's identity.
+    rank INTEGER NOT NULL, -- Its rank.
+    score REAL NOT NULL, -- Its score.
+    score_low REAL, -- The low end of the robustness interval.
+    score_high REAL, -- The high end.
+    method TEXT NOT NULL -- The versions and set-up behind it. Compare scores only where these match.
 );
 
 CREATE TABLE cohorts ( -- One category on one platform in this window.
@@ -318,3 +337,27 @@ CREATE TABLE models ( -- The models behind each cohort. A change inside a window
     first_day TEXT NOT NULL, -- The day of the first.
     last_day TEXT NOT NULL -- The day of the last.
 );
+
+CREATE VIEW history ( -- Every product's rank and score in every snapshot up to this one.
+    snapshot_id, -- The snapshot.
+    window_end, -- The last day of its window.
+    category, -- The category's key.
+    platform, -- The platform's key, or overall.
+    product, -- The product's name at the time.
+    product_slug, -- The product's identity.
+    rank, -- Its rank.
+    score, -- Its score.
+    score_low, -- The low end of the robustness interval.
+    score_high, -- The high end.
+    method -- The versions and set-up behind it. Compare scores only where these match.
+) AS SELECT * FROM earlier_rankings UNION ALL
+SELECT id, window_end, category, platform, product, product_slug, rank, score, score_low, score_high,
+    printf('prompts %s, roster %s, method %s.%s.%s, %s', prompts_version, roster_version,
+        methodology_version, score_version, extraction_version,
+        (SELECT group_concat(setup, ' + ') FROM (
+            SELECT printf('%s %s search %d%s', surface, locale, search,
+                iif(rankings.platform = 'overall', printf(' %s × %g', platform, weight), '')) AS setup
+            FROM platforms
+            WHERE platform = rankings.platform OR (rankings.platform = 'overall' AND weight)
+            ORDER BY platform)))
+FROM rankings JOIN categories USING (category), snapshot;

@@ -11,6 +11,7 @@ from datasette.utils.asgi import Response, asgi_send_file
 
 from publisher.database import FILE_NAME as DATABASE
 from publisher.datasettes import DATA, LIVE, database_name, open_datasette
+from publisher.manifest import Manifest
 from publisher.promotion import Shelf
 
 Scope = MutableMapping[str, Any]
@@ -71,10 +72,13 @@ class Server:
         """Start afresh with each edition: a Datasette that is running never rereads its file."""
         edition = self._shelf.pointer.resolve(), self._shelf.current.resolve()
         if edition != self._edition:
+            allowed = Manifest.read(edition[1]).answer_text
             self._folders = {LIVE: edition[1]} | {
                 database_name(snapshot.manifest.id): snapshot.folder
                 for snapshot in reversed(self._shelf.promoted())
                 if (snapshot.folder / DATABASE).is_file()
+                # A snapshot from before the text was limited would give it all away.
+                and (allowed == "all" or snapshot.manifest.answer_text in (allowed, "none"))
             }
             self._edition = edition
             for name in list(self._open):

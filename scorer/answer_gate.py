@@ -12,7 +12,7 @@ REASONS = {
     "unresolved_marker": "it holds a raw citation token or an unfilled placeholder.",
     "not_cited": "it comes from a platform that searches the web, yet cites no outside source.",
 }
-"""In the order they are tested. Each completes "Left out because"."""
+"""In the order they are tested. Each completes "An answer is left out when"."""
 
 _LEAKED_TOKEN = re.compile(
     r"[\ue200-\ue206]|(?:cite|\b)turn\d+(?:search|news|view|fetch|product|image|file)\d"
@@ -50,6 +50,8 @@ def left_out(
 
 def _without_code(answer: str) -> str:
     """Code may hold anything, so a neutral word stands in for it."""
+    if not any(sign in answer for sign in ("`", "~~~", "    ", "\t")):
+        return answer.strip()
     source, kept, cursor = answer.encode(), [], 0
     for kind, detail, start, end in markdown_events(answer):
         if kind == "Code" or (kind == "Start" and element_name(detail) == "CodeBlock"):

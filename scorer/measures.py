@@ -52,7 +52,9 @@ DEFINITIONS = {
     "range_across_platforms": Definition(
         "Range across platforms", "Its highest presence on a published platform, less its lowest."
     ),
-    "answer_set_size": Definition("Products an answer", "Rostered products named ÷ eligible runs."),
+    "answer_set_size": Definition(
+        "Products per answer", "Rostered products named ÷ eligible runs."
+    ),
     "refusal_rate": Definition(
         "Refusals", "Refusals of any kind ÷ eligible runs in which one could be recognised."
     ),

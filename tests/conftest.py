@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 from loopback import Loopback
+from playwright.sync_api import sync_playwright
 
 from answerboard.cli import main
 from evidence.providers import PROVIDERS
@@ -173,6 +174,14 @@ def nothing_real(request, monkeypatch):
     if "live_api" not in request.keywords:
         for name in KEY_VARIABLES:
             monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

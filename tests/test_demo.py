@@ -1,13 +1,44 @@
+"""The demo, and its site as people meet it in a browser."""
+
 from datetime import UTC, datetime
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
+from browsing import visit
 from conftest import Space
+from playwright.sync_api import expect
+from test_serving import serving
+
+KINDS_OF_PAGE = [
+    *("", "categories/invoicing/", "categories/invoicing/aster/", "categories/invoicing/overall/"),
+    *("products/paywick/", "brands/nimbo/", "platforms/aster/", "sources/invoicing/"),
+    *("prompts/invoicing/q01/aster/", "methodology/", "corrections/", "downloads/", "pages/about/"),
+    *("snapshots/", "snapshots/2026-08-24/", "snapshots/2026-08-24/invoicing/aster/", "404.html"),
+]
 
 
-def test_the_demo_finds_the_truth_that_it_simulates(tmp_path, monkeypatch):
-    monkeypatch.setattr("evidence.clock.now", lambda: datetime(2026, 8, 26, tzinfo=UTC))
-    assert Space(tmp_path)("demo").stdout.strip().endswith("demo serve")
-    demo = Space(tmp_path / "demo")
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evidence.clock.now", lambda: datetime(2026, 8, 26, tzinfo=UTC))
+        assert Space(folder)("demo").stdout.strip().endswith("demo serve")
+    return Space(folder / "demo")
+
+
+@pytest.fixture(scope="module")
+def address(demo):
+    with serving(demo) as client:
+        yield str(client.base_url).rstrip("/") + "/"
+
+
+@pytest.fixture(params=[375, 1280])
+def page(request, browser, address):
+    with visit(browser, address, request.param) as page:
+        yield page
+
+
+def test_the_demo_finds_the_truth_that_it_simulates(demo):
     snapshots = sorted((demo.root / "snapshots").glob("2*"))
     assert len(snapshots) == 8
     assert demo.query("SELECT count(*) FROM cohorts WHERE status = 'published'") == [(15,)]
@@ -33,3 +64,59 @@ def test_the_demo_finds_the_truth_that_it_simulates(tmp_path, monkeypatch):
 def test_the_demo_never_replaces_a_real_workspace(space):
     assert "Name another folder" in space("demo", ".", code=1).stderr
     assert "Test index" in space.read("answerboard.toml")
+
+
+def test_a_buyer_gets_the_finding_on_the_first_screen(page):
+    page.get_by_role("link", name="Team chat").last.click()
+    expect(page.get_by_text("too close to call").first).to_be_in_viewport(ratio=1)
+    expect(page.locator(".lede")).to_contain_text("Brixly")
+    expect(page.locator(".lede")).to_contain_text("Quorva")
+
+
+def test_a_sceptic_gets_from_a_number_to_the_highlighted_words_in_two_clicks(page, address):
+    page.goto(f"{address}categories/invoicing/aster/")
+    page.get_by_role("row", name="Paywick").get_by_role("link", name="answers").click()
+    expect(page.locator(":target mark").first).to_have_text("Paywick")
+    page.locator(":target .quote a").first.click()
+    expect(page.locator("article:target mark", has_text="Paywick").first).to_be_visible()
+
+
+def test_a_journalist_gets_a_citable_figure_and_its_sql(page, address):
+    page.goto(f"{address}categories/invoicing/aster/")
+    score = float(page.locator(".score").first.get_attribute("data-sort"))
+    page.get_by_role("link", name="Cite this").click()
+    expect(page.locator(".citation")).to_contain_text("/snapshots/2026-08-24/invoicing/aster/")
+    page.get_by_role("link", name="Run this query").click()
+    assert float(page.locator("td.col-score").first.inner_text()) == pytest.approx(score, abs=0.05)
+
+
+def test_search_finds_names_however_they_are_typed(page):
+    page.get_by_role("searchbox").fill("nimbo")
+    expect(page.locator("#directory li:visible")).to_have_count(4)
+    page.get_by_role("searchbox").fill("VELOR")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Véloria")
+
+
+def test_a_leaderboard_sorts(page, address):
+    page.goto(f"{address}categories/invoicing/aster/")
+    page.get_by_role("button", name="Product").click()
+    expect(page.locator(".rankings tbody th").first).to_have_text("Duevo.io")
+
+
+@pytest.mark.parametrize(
+    ("width", "theme"), [(375, "dark"), (375, "light"), (1280, "dark"), (1280, "light")]
+)
+def test_every_kind_of_page_is_accessible_and_fits_the_screen(browser, address, width, theme):
+    with visit(browser, address, width, color_scheme=theme) as page:
+        for path in KINDS_OF_PAGE:
+            page.goto(address + path)
+            assert [v["nodes"] for v in Axe().run(page).response["violations"]] == [], path
+
+
+def test_the_site_reads_from_a_sub_path_of_a_static_host_without_javascript(browser, demo):
+    home = f"{(demo.root / 'public').resolve().as_uri()}/"
+    with visit(browser, f"{home}index.html", 1280, within=home, java_script_enabled=False) as page:
+        expect(page.get_by_text("All products, brands")).to_be_visible()
+        page.goto(f"{home}categories/invoicing/aster/index.html")
+        expect(page.locator(".rankings")).to_have_css("border-collapse", "collapse")

@@ -48,6 +48,6 @@ def test_everything_is_documented(kind):
 
 def test_every_public_column_is_described(tmp_path):
     with Index.create(tmp_path) as index:
-        for table in index.column("SELECT name FROM sqlite_master WHERE type = 'table'"):
+        for table in index.column("SELECT name FROM sqlite_master WHERE type != 'index'"):
             columns = index.column("SELECT name FROM pragma_table_info(?)", table)
             assert columns == list(tables()[table].columns)

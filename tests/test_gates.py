@@ -61,7 +61,9 @@ def test_a_marker_in_our_own_text_rejects_the_candidate(live, text):
 
 
 def test_a_marker_in_an_answer_is_only_evidence(live):
-    live.load([run_row("x", "TODO: {name}, see [here](/nowhere)", model="TBD")])
+    live.load(
+        [run_row("x", "TODO: {name}, see [here](/nowhere)", model="TBD", citations=["a.example"])]
+    )
     assert live.publish()["outcome"] == "promoted"
 
 

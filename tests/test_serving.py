@@ -69,3 +69,10 @@ def test_a_running_server_follows_promotions_with_no_failed_request(live):
         finally:
             done.set()
         assert [reader.result() for reader in readers] == [{200}, {200}]
+
+
+def test_limiting_answer_text_takes_earlier_snapshots_off_the_server(live):
+    live.replace("answerboard.toml", "[site]", '[site]\nanswer_text = "none"')
+    live.publish(as_of="2026-08-25")
+    with serving(live) as client:
+        assert [client.get(f"/data/2026-08-{day}").status_code for day in (24, 25)] == [404, 200]

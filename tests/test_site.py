@@ -1,9 +1,12 @@
 import csv
 import json
+from xml.etree import ElementTree
 
 import feedparser
-from conftest import full_cohort, run_row
+from conftest import ROSTER, full_cohort, run_row
 from selectolax.lexbor import LexborHTMLParser
+
+CITED = {"citations": ["https://a.example/"]}
 
 
 def test_every_permanent_address_exists(live):
@@ -19,7 +22,7 @@ def test_every_permanent_address_exists(live):
 
 def test_a_leaderboard_and_its_downloads_agree(live):
     row = LexborHTMLParser(live.page("categories/crm/aster/")).css("tbody tr")[1]
-    assert "Brixly 92.7" in " ".join(row.text().split())
+    assert [row.css_first(cell).text() for cell in ("th", ".score")] == ["Brixly", "92.7"]
     folder = "public/categories/crm/aster"
     as_csv = list(csv.DictReader(live.read(f"{folder}/rankings.csv").splitlines()))
     as_json = json.loads(live.read(f"{folder}/rankings.json"))
@@ -27,7 +30,9 @@ def test_a_leaderboard_and_its_downloads_agree(live):
 
 
 def test_the_words_that_counted_are_highlighted_through_markup(space):
-    space.load(full_cohort("Café: **Nimbo** Desk &amp; `Brixly`, not https://a.example/quorva"))
+    space.load(
+        full_cohort("Café: **Nimbo** Desk &amp; `Brixly`, not https://a.example/quorva", **CITED)
+    )
     space.publish()
     answer = LexborHTMLParser(space.page("prompts/crm/q1/aster/")).css_first("blockquote")
     assert [mark.text() for mark in answer.css("mark")] == ["Nimbo", " Desk", "Brixly"]
@@ -52,3 +57,68 @@ def test_what_is_private_reaches_no_public_file(space):
     space.load([*full_cohort(operator_note="for-our-eyes"), failed])
     space.publish()
     assert not any(b"for-our-eyes" in content for content in space.public_bytes().values())
+
+
+def test_a_hostile_name_stays_text_in_every_format(space):
+    name = "</script><i>Tarn & Co"
+    space.append("rosters/crm/v1.csv", f"{name},<b>Brand,Tarn\n")
+    space.load(full_cohort("Tarn.", **CITED))
+    space.publish()
+    for path, content in space.public_bytes().items():
+        if path.suffix == ".html":
+            page = LexborHTMLParser(content)
+            assert page.css("i, b") == []
+            assert all(json.loads(data.text()) for data in page.css("script[type]"))
+        elif path.suffix in (".svg", ".xml"):
+            assert not ElementTree.fromstring(content).findall(".//{*}i")
+    assert name in LexborHTMLParser(space.page()).text()
+
+
+def test_the_operator_adds_pages_notes_a_logo_and_colours(space):
+    space.write("pages/About us.md", "# Who we are\n\nSee [how](/methodology/). <script>x</script>")
+    space.write("notes/crm.md", "A *busy* market.")
+    space.write("mark.png", b"picture")
+    space.replace("answerboard.toml", "[site]", '[site]\nlogo = "mark.png"\ncolour = "#aa0044"')
+    space.load(full_cohort())
+    space.publish()
+    about = LexborHTMLParser(space.page("pages/about-us/")).css_first("main")
+    assert about.css_first("a").attrs["href"] == "../../methodology/" and not about.css("script")
+    assert "Who we are" in space.page() and "static/logo.png" in space.page()
+    assert "<em>busy</em>" in space.page("categories/crm/")
+    assert "#aa0044" in space.read("public/static/theme.css")
+    assert "https://index.example/pages/about-us/" in space.read("public/sitemap.xml")
+
+
+def test_a_trend_breaks_where_the_method_changed(live):
+    live.publish(as_of="2026-08-25")
+    live.write("rosters/crm/v2.csv", ROSTER)
+    live.replace("answerboard.toml", 'roster = "v1"', 'roster = "v2"')
+    live.publish(as_of="2026-08-26")
+    lines = LexborHTMLParser(live.page("products/quorva/")).css("polyline")
+    assert [line.attrs["points"] for line in lines] == ["0,0 125,0", "250,0"]
+
+
+def test_a_leaderboard_of_forty_is_under_100_kb_with_its_assets(space):
+    space.append("rosters/crm/v1.csv", "".join(f"Product Number {n},,\n" for n in range(35)))
+    space.load(full_cohort())
+    space.publish(as_of="2026-08-23"), space.publish()
+    assets = sum(path.stat().st_size for path in (space.root / "public/static").iterdir())
+    assert len(space.page("categories/crm/aster/").encode()) + assets < 100_000
+
+
+def test_an_imported_answers_footnotes_lead_to_its_sources(space):
+    space.load(
+        full_cohort(
+            "Quorva[2][7], not `a[1]`", citations=["https://a.example/", "https://b.example/"]
+        )
+    )
+    space.publish()
+    answer = LexborHTMLParser(space.page("prompts/crm/q1/aster/")).css_first("blockquote")
+    assert [(link.text(), link.attrs["href"]) for link in answer.css("a")] == [
+        ("[2]", "https://b.example/")
+    ]
+
+
+def test_the_data_page_offers_the_ready_made_questions(live):
+    assert "data/index/recompute/" in live.page("downloads/")
+    assert "lite.datasette.io" in live.page("data/index/recompute/")

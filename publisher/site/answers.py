@@ -1,15 +1,24 @@
 """An answer as HTML. Every tag here is ours: whatever the assistant wrote is escaped."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from html import escape
 from typing import Any
 
 from markupsafe import Markup
 
-from publisher.database import Record
-from scorer.visible import element_name, markdown_events
+from publisher.database import Index, Record
+from publisher.site.view import group
+from scorer.sentences import sentence_around
+from scorer.visible import element_name, markdown_events, read_visible
 
+SHOWN = "(left_out IS NULL AND answer NOT NULL)"
+"""In SQL over runs: whether an answer is on its prompt's page."""
+CONTEXT = 160
+
+_FOOTNOTE = re.compile(r"<(a|code|pre)\b.*?</\1>|<[^>]*>|\[(\d{1,2})\]", re.DOTALL)
+_FENCE = "\ue000"
 _TAGS = {
     "Paragraph": "p",
     "BlockQuote": "blockquote",
@@ -93,3 +102,74 @@ def _highlight(
         ]
         done = last
     return "".join(html) + escape(shown[done:].decode())
+
+
+def sentence_of(answer: str, span_start: int, span_end: int, **_: object) -> Markup:
+    """The sentence around a mention, as plain text with the mention marked."""
+    parts = answer[:span_start], answer[span_start:span_end], answer[span_end:]
+    text = read_visible(_FENCE.join(part.replace(_FENCE, "") for part in parts)).text
+    start, end = text.find(_FENCE), text.rfind(_FENCE) + 1
+    if text.count(_FENCE) != 2:
+        return Markup("<mark>{}</mark>").format(parts[1])
+    first, last = sentence_around(text, start, end)
+    if "\t" in text[first - 1 : last + 1]:  # a cell means little without its row
+        first, last = text.rfind("\n", 0, start) + 1, text.index("\n", end)
+    elif last - first < len(parts[1]) + 20:  # nor does a heading without what follows it
+        following = len(text) - len(text[last:].lstrip())
+        last = sentence_around(text, following, following + 1)[1] if following < len(text) else last
+    before, words, after = " ".join(
+        re.sub("[\t\n]+", " · ", text[first:last].strip()).split()
+    ).split(_FENCE)
+    before = "…" + before[-CONTEXT:] if len(before) > CONTEXT else before
+    after = after[:CONTEXT] + "…" if len(after) > CONTEXT else after
+    return Markup("{}<mark>{}</mark>{}").format(before, words, after)
+
+
+def _with_footnotes(run: Record) -> Markup:
+    html = render_answer(run["answer"], run["spans"])
+    # Only an imported list of sources is numbered as its answer is: ours leave out the uncited.
+    if not run["source_id"] or run["id"].startswith("run-"):
+        return html
+    urls = {str(c["position"]): c["url"] for c in run["citations"] if is_linkable(c["url"])}
+
+    def link(found: re.Match[str]) -> str:
+        url = urls.get(found[2])
+        return (
+            f'<sup><a href="{escape(url)}" rel="nofollow noopener">{found[0]}</a></sup>'
+            if url
+            else found[0]
+        )
+
+    return Markup(_FOOTNOTE.sub(link, str(html)))
+
+
+def answers_to(index: Index, category: Record, prompt: Record, platform: str) -> Record:
+    """A prompt page's answers, newest first, and the runs that it only counts."""
+    where = "WHERE category = ? AND platform = ? AND prompt_id = ? AND prompts_version = ?"
+    cell = category["category"], platform, prompt["prompt_id"], category["prompts_version"]
+    runs = index.rows(
+        f"SELECT *, {SHOWN} AS shown FROM runs {where} ORDER BY answered_at DESC, id", *cell
+    )
+    parts = {
+        table: group(
+            index.rows(
+                f"SELECT t.* FROM runs JOIN {table} t ON run_id = id {where} ORDER BY t.rowid",
+                *cell,
+            ),
+            "run_id",
+        )
+        for table in ("mentions", "spans", "picks", "citations")
+    }
+    answers: list[Record] = [
+        run | {table: rows.get(run["id"], []) for table, rows in parts.items()}
+        for run in runs
+        if run["shown"]
+    ]
+    return {
+        "answers": [run | {"html": _with_footnotes(run)} for run in answers],
+        "not_shown": Counter(
+            run["text_withheld"] or run["left_out"] or run["outcome"]
+            for run in runs
+            if not run["shown"]
+        ),
+    }

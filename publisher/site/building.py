@@ -4,28 +4,49 @@ import json
 import shutil
 import traceback
 from collections.abc import Iterable
-from datetime import date
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
 
 from evidence.problems import AnswerboardError
-from evidence.settings import Site
+from evidence.slugs import slugify
 from evidence.tables import write_csv
+from evidence.workspace import Workspace
 from publisher.baselines import OBSTACLES
 from publisher.database import FILE_NAME as DATABASE
-from publisher.database import Index, Record, tables
+from publisher.database import Index, tables
 from publisher.manifest import FILE_NAME as MANIFEST
 from publisher.promotion import Snapshot
+from publisher.queries import leaderboard_sql
+from publisher.site import filters
 from publisher.site.answers import is_linkable
+from publisher.site.charts import trend
+from publisher.site.downloads import write_downloads
+from publisher.site.editorial import read_essays
+from publisher.site.linked_data import dataset
 from publisher.site.pages import Page, archive_pages, live_pages
 from publisher.site.view import View
+from scorer import answer_gate
 from scorer.eligibility import EXCLUSIONS
+from scorer.measures import DEFINITIONS
 
 TEMPLATES = "site_templates"
+
+# Pages explain things in the words that the code defines them with.
+_VOCABULARY: dict[str, Any] = {
+    "tables": tables(),
+    "exclusions": EXCLUSIONS,
+    "obstacles": OBSTACLES,
+    "measures": DEFINITIONS,
+    "answer_gate": answer_gate.REASONS,
+    "trend": trend,
+    "dataset": dataset,
+    "leaderboard_sql": leaderboard_sql,
+}
 
 
 class _Compiled(BytecodeCache):
@@ -44,14 +65,19 @@ class _Compiled(BytecodeCache):
 _COMPILED = _Compiled()
 
 
-def build_site(
-    folder: Path, root: Path, site: Site, snapshots: list[Snapshot], live_id: str
-) -> None:
+def build_site(folder: Path, workspace: Workspace, snapshots: list[Snapshot], live_id: str) -> None:
+    root, site = workspace.root, workspace.settings.site
     layers = [root / TEMPLATES, Path(str(files(TEMPLATES)))]
-    writer = _Writer(folder, layers, site)
+    essays = read_essays(root / "pages")
+    notes = read_essays(root / "notes", [*map(slugify, workspace.settings.categories)])
+    logo = f"logo{Path(site.logo or 'logo.svg').suffix.lower()}"
+    own = {"site": site, "logo": logo, "essays": essays, "notes": notes}
+    writer = _Writer(folder, layers, own)
     for layer in reversed(layers):
         for asset in (path for path in (layer / "static").rglob("*") if path.is_file()):
             writer.copy(asset, asset.relative_to(layer).as_posix())
+    if site.logo:
+        writer.copy(root / site.logo, f"static/{logo}")
     archive = sorted((snapshot.manifest for snapshot in snapshots), key=lambda m: m.order)
     for snapshot in snapshots:
         permanent = f"snapshots/{snapshot.manifest.id}/"
@@ -61,14 +87,18 @@ def build_site(
             writer.offer_tables(view, permanent)
             writer.copy(snapshot.folder / MANIFEST, permanent + MANIFEST)
             if snapshot.manifest.id == live_id:
-                writer.render(view, live_pages(view, archive))
+                writer.render(view, live_pages(view, archive, essays))
+                write_downloads(folder, view, site)
                 writer.offer_tables(view, "categories/")
                 writer.copy(snapshot.folder / MANIFEST, MANIFEST)
                 writer.copy(snapshot.folder / DATABASE, f"data/{DATABASE}")
+                live = view
+    listed = [address for address in writer.addresses if not address.startswith("data/")]
+    writer.render(live, [Page("sitemap.xml", "sitemap.xml", {"addresses": listed})])
 
 
 class _Writer:
-    def __init__(self, folder: Path, layers: list[Path], site: Site) -> None:
+    def __init__(self, folder: Path, layers: list[Path], own: dict[str, Any]) -> None:
         self._folder = folder
         self._depth = 0
         self._jinja = Environment(
@@ -80,11 +110,15 @@ class _Writer:
             auto_reload=False,
             bytecode_cache=_COMPILED,
         )
-        self._jinja.globals.update(
-            site=site, url=self._url, tables=tables(), exclusions=EXCLUSIONS, obstacles=OBSTACLES
+        self._jinja.globals.update(_VOCABULARY | own, url=self._url)
+        self._jinja.filters.update(
+            {
+                name: getattr(filters, name)
+                for name in ("day", "points", "percent", "counted", "listed")
+            }
         )
-        self._jinja.filters.update(day=_day, percent=_percent, counted=_counted, listed=_listed)
         self._jinja.tests.update(linkable=is_linkable)
+        self.addresses: list[str] = []
 
     def render(self, view: View, pages: Iterable[Page]) -> None:
         for page in pages:
@@ -94,18 +128,19 @@ class _Writer:
                 text = self._jinja.get_template(page.template).render(context | page.context)
             except Exception as error:  # a workspace's own template can raise anything
                 raise AnswerboardError(_template_failure(page, error)) from error
-            name = page.address if Path(page.address).name == page.template else None
-            self._path(name or f"{page.address}index.html").write_text(text, encoding="utf-8")
+            is_folder = page.address[-1:] in ("", "/")
+            self.addresses += [page.address] * is_folder
+            self._path(page.address + "index.html" * is_folder).write_text(text, encoding="utf-8")
 
     def offer_tables(self, view: View, under: str) -> None:
         """rankings.csv and rankings.json beside each leaderboard. A withheld one has no rows."""
         columns = ["snapshot", *tables()["rankings"].columns, "simulated"]
         stamp = {"snapshot": view.manifest.id, "simulated": view.manifest.simulated}
         for cohort in view.cohorts:
-            rows: list[Record] = [stamp | row for row in cohort["rankings"]]
+            rows = [{c: (stamp | row)[c] for c in columns} for row in cohort["rankings"]]
             path = self._path(f"{under}{cohort['category']}/{cohort['platform']}/rankings.csv")
             with path.open("w", encoding="utf-8", newline="") as file:
-                write_csv(file, columns, ([row[column] for column in columns] for row in rows))
+                write_csv(file, columns, (row.values() for row in rows))
             path.with_suffix(".json").write_text(json.dumps(rows), encoding="utf-8")
 
     def copy(self, source: Path, address: str) -> None:
@@ -125,23 +160,3 @@ def _template_failure(page: Page, error: Exception) -> str:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if TEMPLATES in f.filename]
     where = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else page.template
     return f"{where}: {error}. Mend the template, or remove it to use the built-in one."
-
-
-def _day(moment: date | str) -> str:
-    day = date.fromisoformat(str(moment)[:10])
-    return f"{day.day} {day:%B %Y}"
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _listed(names: Iterable[str], most: int = 4) -> str:
-    *first, last = names
-    if len(first) >= most:
-        first, last = first[: most - 1], f"{len(first) + 2 - most} others"
-    return f"{', '.join(first)} and {last}" if first else last

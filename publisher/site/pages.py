@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from evidence.runs import COUNTED
 from publisher.database import Record
 from publisher.gates import FIGURE_GATES, SITE_GATES
 from publisher.manifest import Manifest
-from publisher.site.answers import render_answer
+from publisher.queries import QUERIES
+from publisher.site import highlights
+from publisher.site.answers import SHOWN, answers_to
+from publisher.site.badges import badge_for
+from publisher.site.editorial import Essay
+from publisher.site.products import CategoryEvidence
 from publisher.site.view import View, group
 from publisher.withholding import OVERALL_GATES, PLATFORM_GATES
-from scorer.measures import DEFINITIONS
-from scorer.picks import RULES as PICK_RULES
-from scorer.rules import RULES as MENTION_RULES
+from scorer import picks, refusals, rules
 
 
 @dataclass(frozen=True)
@@ -24,23 +26,27 @@ class Page:
     context: dict[str, Any]
 
 
-def live_pages(view: View, archive: list[Manifest]) -> Iterator[Page]:
+def live_pages(view: View, archive: list[Manifest], essays: dict[str, Essay]) -> Iterator[Page]:
     cohorts = group(view.cohorts, "category")
-    yield Page("", "home.html", {"cohorts": cohorts})
+    news = {"movers": highlights.movers(view), "disagreements": highlights.disagreements(view)}
+    yield Page("", "home.html", news | {"cohorts": cohorts})
     yield Page("methodology/", "methodology.html", _method(view))
     yield Page("corrections/", "corrections.html", {})
-    yield Page("data/", "data.html", {})
+    yield Page("downloads/", "downloads.html", {"queries": QUERIES})
+    # Under `serve`, Datasette answers at these addresses instead.
+    yield Page("data/", "data.html", {"query": None})
+    yield Page("data/index/", "data.html", {"query": None})
+    for key, query in QUERIES.items():
+        yield Page(f"data/index/{key}/", "data.html", {"query": query})
     yield Page("snapshots/", "snapshots.html", {"archive": archive})
-    yield Page("feed.xml", "feed.xml", {"archive": archive, "news": _new_moves(archive)})
+    yield Page("feed.xml", "feed.xml", {"archive": archive, "news": highlights.new_moves(archive)})
     yield Page("404.html", "404.html", {})
+    yield Page("static/theme.css", "theme.css", {})
+    for slug, essay in essays.items():
+        yield Page(f"pages/{slug}/", "page.html", {"essay": essay})
     for key, category in view.categories.items():
         yield from _category_pages(view, category, cohorts.get(key, []), archive)
-    for slug, entries in group(view.products, "product_slug").items():
-        yield Page(f"products/{slug}/", "product.html", _product(view, entries))
-    for slug, products in group(view.products, "brand_slug").items():
-        if slug:
-            rows = [b for c in view.cohorts for b in c["brands"] if b["brand_slug"] == slug]
-            yield Page(f"brands/{slug}/", "brand.html", {"products": products, "rows": rows})
+    yield from _product_pages(view)
     for key, platform in view.platforms.items():
         own = [cohort for cohort in view.cohorts if cohort["platform"] == key]
         yield Page(f"platforms/{key}/", "platform.html", {"platform": platform, "cohorts": own})
@@ -62,7 +68,9 @@ def _category_pages(
     prompts = [prompt for prompt in view.prompts if prompt["category"] == key]
     products = {p["product_slug"]: p for p in view.products if p["category"] == key}
     shared = {"category": category, "cohorts": cohorts, "prompts": prompts, "products": products}
-    yield Page(f"categories/{key}/", "category.html", shared)
+    yield Page(
+        f"categories/{key}/", "category.html", shared | {"order": _matrix_order(view, products)}
+    )
     yield Page(f"sources/{key}/", "sources.html", shared | {"sources": _sources(view, key)})
     for cohort in cohorts:
         platform = cohort["platform"]
@@ -72,90 +80,52 @@ def _category_pages(
     for prompt in prompts:
         for platform in view.platforms:
             context = shared | {"prompt": prompt, "platform": platform}
-            address = f"prompts/{key}/{prompt['prompt_id']}/{platform}/"
-            yield Page(address, "prompt.html", context | _answers(view, category, prompt, platform))
+            context |= answers_to(view.index, category, prompt, platform)
+            yield Page(f"prompts/{key}/{prompt['prompt_id']}/{platform}/", "prompt.html", context)
 
 
-def _answers(view: View, category: Record, prompt: Record, platform: str) -> dict[str, Any]:
-    where = "WHERE category = ? AND platform = ? AND prompt_id = ? AND prompts_version = ?"
-    cell = category["category"], platform, prompt["prompt_id"], category["prompts_version"]
-    runs = view.index.rows(f"SELECT * FROM runs {where} ORDER BY answered_at DESC, id", *cell)
-    mentions, spans, picks, citations = (
-        group(
-            view.index.rows(
-                f"SELECT t.* FROM runs JOIN {table} t ON run_id = id {where} ORDER BY t.rowid",
-                *cell,
-            ),
-            "run_id",
-        )
-        for table in ("mentions", "spans", "picks", "citations")
-    )
-    answers = [
-        run
-        | {
-            "html": render_answer(run["answer"], spans.get(run["id"], [])),
-            "mentions": mentions.get(run["id"], []),
-            "picks": picks.get(run["id"], []),
-            "citations": citations.get(run["id"], []),
-        }
-        for run in runs
-        if run["outcome"] in COUNTED
-    ]
-    unanswered = group((run for run in runs if run["outcome"] not in COUNTED), "outcome")
-    return {"answers": answers, "unanswered": unanswered}
+def _product_pages(view: View) -> Iterator[Page]:
+    evidence = {key: CategoryEvidence(view, key) for key in view.categories}
+    for slug, entries in group(view.products, "product_slug").items():
+        entries = [entry | evidence[entry["category"]].about(slug) for entry in entries]
+        badge = badge_for(view, slug)
+        yield Page(f"products/{slug}/", "product.html", {"entries": entries, "badge": badge})
+        yield Page(f"products/{slug}/badge.svg", "badge.svg", badge)
+    for slug, products in group(view.products, "brand_slug").items():
+        if slug:
+            rows = [b for c in view.cohorts for b in c["brands"] if b["brand_slug"] == slug]
+            yield Page(f"brands/{slug}/", "brand.html", {"products": products, "rows": rows})
 
 
-def _product(view: View, entries: list[Record]) -> dict[str, Any]:
-    slug = entries[0]["product_slug"]
-    by_prompt = view.index.rows(
-        """SELECT category, platform, prompt_id, count(*) AS runs, count(position) AS named,
-            min(iif(position IS NULL, NULL, id)) AS example
-        FROM runs LEFT JOIN mentions ON run_id = id AND product_slug = ?1
-        WHERE eligible AND category IN (SELECT category FROM products WHERE product_slug = ?1)
-        GROUP BY 1, 2, 3""",
-        slug,
-    )
-    standings = [r for c in view.cohorts for r in c["rankings"] if r["product_slug"] == slug]
-    return {
-        "entries": entries,
-        "standings": group(standings, "category"),
-        "by_prompt": {(r["category"], r["prompt_id"], r["platform"]): r for r in by_prompt},
-    }
+def _matrix_order(view: View, products: dict[str, Record]) -> list[Record]:
+    """By the overall score if there is one, else by the best on any platform: never pooled."""
+
+    def height(product: Record) -> float:
+        rows = view.standings.get((product["category"], product["product_slug"]), [])
+        overall = [row for row in rows if row["platform"] not in view.platforms]
+        return float(max((row["score"] for row in overall or rows), default=0))
+
+    return sorted(products.values(), key=height, reverse=True)
 
 
 def _sources(view: View, category: str) -> dict[str, list[Record]]:
     rows = view.index.rows(
-        """SELECT sources.*, prompt_id FROM sources JOIN runs ON id = example_run
+        f"""SELECT sources.*, prompt_id, {SHOWN} AS shown
+        FROM sources JOIN runs ON id = example_run
         WHERE sources.category = ? ORDER BY sources.rowid""",
         category,
     )
     return group(rows, "platform")
 
 
-def _new_moves(archive: list[Manifest]) -> dict[str, list[Record]]:
-    """By snapshot. One shift is flagged until the baseline has passed it, but announced once."""
-    last_flagged: dict[tuple[str, ...], str] = {}
-    news: dict[str, list[Record]] = {}
-    for manifest in archive:
-        news[manifest.id] = []
-        for move in manifest.moves:
-            key = tuple(
-                move[part] for part in ("category", "platform", "product_slug", "direction")
-            )
-            if last_flagged.get(key, "") < move["baseline_id"][:10]:
-                news[manifest.id].append(move)
-            last_flagged[key] = str(manifest.window_end)
-    return news
-
-
 def _method(view: View) -> dict[str, Any]:
     limits = view.index.limits.model_dump()
     return {
         "settings": view.index.settings,
-        "mention_rules": MENTION_RULES,
-        "measures": DEFINITIONS,
-        "pick_rules": PICK_RULES,
-        "cohort_gates": [g.explanation.format(**limits) for g in PLATFORM_GATES]
-        + [g.explanation.format(**limits) for g in OVERALL_GATES],
+        "answer_text": view.index.snapshot["answer_text"],
+        "mention_rules": rules.RULES,
+        "pick_rules": picks.RULES | refusals.RULES,
+        "cohort_gates": [gate.explanation.format(**limits) for gate in PLATFORM_GATES]
+        + [gate.explanation.format(**limits) for gate in OVERALL_GATES],
         "candidate_gates": [g.explanation.format(**limits) for g in FIGURE_GATES + SITE_GATES],
     }

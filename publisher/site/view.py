@@ -10,15 +10,20 @@ from evidence.slugs import OVERALL
 from publisher.database import Index, Record
 from publisher.manifest import Manifest
 
-_PARTS = (
-    "rankings",
-    "movements",
-    "baselines",
-    "brands",
-    "exclusions",
-    "models",
-    "unranked_prompts",
-)
+_PARTS = {
+    "rankings": """
+        SELECT rankings.*, direction, change, numerator AS picked, denominator AS pickable
+        FROM rankings LEFT JOIN movements USING (category, platform, product_slug)
+        LEFT JOIN (SELECT * FROM measures WHERE measure = 'recommendation_rate')
+            USING (category, platform, product_slug)
+        ORDER BY rankings.rowid""",
+    "measures": """
+        SELECT * FROM measures JOIN definitions USING (measure)
+        WHERE product_slug IS NULL AND value NOT NULL ORDER BY measures.rowid""",
+} | {
+    table: f"SELECT * FROM {table} ORDER BY rowid"
+    for table in ("baselines", "brands", "exclusions", "models", "unranked_prompts")
+}
 
 
 def group(rows: Iterable[Record], *keys: str) -> dict[Any, list[Record]]:
@@ -43,24 +48,41 @@ class View:
 
     @cached_property
     def products(self) -> list[Record]:
-        return [row | {"aliases": json.loads(row["aliases"])} for row in self._table("products")]
+        return self._table("products", "aliases", "not_phrases", "facts")
 
     @cached_property
     def prompts(self) -> list[Record]:
-        return [row | {"prompted": json.loads(row["prompted"])} for row in self._table("prompts")]
+        return self._table("prompts", "prompted")
 
     @cached_property
     def cohorts(self) -> list[Record]:
         """Each with its rows of the tables in _PARTS."""
-        parts = {table: group(self._table(table), "category", "platform") for table in _PARTS}
+        parts = {
+            name: group(self.index.rows(query), "category", "platform")
+            for name, query in _PARTS.items()
+        }
         return [
             cohort
             | {
-                table: rows.get((cohort["category"], cohort["platform"]), [])
-                for table, rows in parts.items()
+                name: rows.get((cohort["category"], cohort["platform"]), [])
+                for name, rows in parts.items()
             }
             for cohort in self._table("cohorts")
         ]
 
-    def _table(self, name: str) -> list[Record]:
-        return self.index.rows(f"SELECT * FROM {name} ORDER BY rowid")
+    @cached_property
+    def standings(self) -> dict[tuple[str, str], list[Record]]:
+        """A product's rankings on every platform, by (category, slug)."""
+        return group((r for c in self.cohorts for r in c["rankings"]), "category", "product_slug")
+
+    @cached_property
+    def _history(self) -> dict[tuple[str, str, str], list[Record]]:
+        rows = self.index.rows("SELECT * FROM history ORDER BY window_end")
+        return group(rows, "category", "platform", "product_slug")
+
+    def history(self, row: Record) -> list[Record]:
+        return self._history[row["category"], row["platform"], row["product_slug"]]
+
+    def _table(self, name: str, *json_columns: str) -> list[Record]:
+        rows = self.index.rows(f"SELECT * FROM {name} ORDER BY rowid")
+        return [row | {column: json.loads(row[column]) for column in json_columns} for row in rows]
