@@ -17,6 +17,7 @@ from evidence.workspace import Workspace
 from publisher.database import Index
 from publisher.promotion import Shelf
 from publisher.report import rejected_reports, withheld_notes
+from publisher.review.waiting import open_corrections
 
 
 def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, Any]:
@@ -25,7 +26,9 @@ def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, An
     platforms = collected_platforms(workspace)
     due = next_due(workspace.settings.schedule, store, now)
     last = store.last_cycle()
-    live = Shelf(workspace.root).live()
+    shelf = Shelf(workspace.root)
+    live, held = shelf.live(), shelf.held()
+    corrections = len(open_corrections(store))
     cohorts = []
     if live:
         with Index.open(live.folder) as index:
@@ -38,6 +41,11 @@ def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, An
     needs += _unfinished(cells, platforms)
     needs += [report.rejection for report in rejected_reports(workspace.root)]
     needs += withheld_notes(cohorts)
+    if held:
+        needs.append(f"Candidate {held.manifest.id} is held. Run `answerboard review approve`.")
+    if corrections:
+        counted = "1 correction is" if corrections == 1 else f"{corrections} corrections are"
+        needs.append(f"{counted} open. See `answerboard review`.")
     if last:  # its alerts about platforms and cohorts are told afresh above
         told = (*(f"{key} finished" for key in platforms), "Candidate", *workspace.packs)
         needs += [alert for alert in last["alerts"] if not alert.startswith(told)]
@@ -45,6 +53,8 @@ def status_of(workspace: Workspace, store: Store, now: datetime) -> dict[str, An
         needs.append("A cycle is overdue. Is `answerboard schedule` running?")
     return {
         "live": live.manifest.id if live else None,
+        "held": held.manifest.id if held else None,
+        "open_corrections": corrections,
         "cohorts": cohorts,
         "last_cycle": last,
         "next_cycle": stamp(max(due, now)),

@@ -1,29 +1,74 @@
-"""What a person checks: the names a roster lacks, and how well answers are read."""
+"""What a person checks: the queue, the names a roster lacks, and how well answers are read."""
 
 import io
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from answerboard.commands.publishing import print_report
+from answerboard.commands.review_printing import (
+    print_accuracy,
+    print_agreement,
+    print_proposals,
+    print_queue,
+)
 from answerboard.commands.runs import find_file
-from answerboard.printing import json_option, print_json, print_table, printable, progress
-
-if TYPE_CHECKING:
-    from publisher.review.accuracy import Accuracy
-    from publisher.review.sampling import Agreement
-    from scorer.unrostered import Proposal
+from answerboard.printing import json_option, print_json, printable, progress
 
 _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
-_EXAMPLE_WIDTH = 160
 
 
-@click.group()
-def review() -> None:
-    """Find the names a roster lacks, and check how well answers are read."""
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def review(context: click.Context, as_json: bool) -> None:
+    """List what needs a person, find the names a roster lacks, and check readings."""
+    if context.invoked_subcommand:
+        if as_json:
+            raise click.UsageError("--json alone lists the queue. Put options after the command.")
+        return
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+    from publisher.review.queue import review_queue
+
+    workspace = load_workspace(context.obj)
+    with Store.open(context.obj) as store:
+        print_queue(review_queue(workspace, store), as_json)
+
+
+@review.command()
+@click.argument("keys", metavar="KEY...", nargs=-1, required=True)
+@click.pass_obj
+def dismiss(root: Path, keys: tuple[str, ...]) -> None:
+    """Keep tasks out of the queue for good."""
+    from evidence.workspace import load_workspace
+    from publisher.review import queue
+
+    queue.dismiss(load_workspace(root), keys)
+    click.echo(f"Dismissed {', '.join(dict.fromkeys(keys))}.")
+
+
+@review.command()
+@json_option
+@click.pass_obj
+def approve(root: Path, as_json: bool) -> None:
+    """Promote the held candidate, if it still passes every gate."""
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+    from publisher import publishing
+
+    workspace = load_workspace(root)
+    with Store.open(root, write=True) as store:
+        report = publishing.approve(workspace, store)
+    if as_json:
+        click.echo(report.model_dump_json(indent=2))
+    else:
+        print_report(report)
+    if report.outcome == "rejected":
+        raise SystemExit(1)
 
 
 def _tidy(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
@@ -69,7 +114,7 @@ def names(
     if not accept and not reject:
         with Store.open(root) as store:
             found = {key: candidates.proposals(workspace, store, key)[:limit] for key in categories}
-        _print_proposals(found, as_json)
+        print_proposals(found, as_json)
         return
     if len(categories) != 1:
         raise click.UsageError(f"Say which roster with --category: {', '.join(categories)}.")
@@ -106,7 +151,7 @@ def accuracy(root: Path, labels: tuple[Path, ...], as_json: bool) -> None:
     if as_json:
         print_json(asdict(report))
     else:
-        _print_accuracy(report)
+        print_accuracy(report)
 
 
 @review.command()
@@ -138,7 +183,7 @@ def sample(
         if as_json:
             print_json(asdict(report))
         else:
-            _print_agreement(report)
+            print_agreement(report)
         return
     with Store.open(root) as store:
         runs = draw(workspace, store, seed, share)
@@ -149,93 +194,3 @@ def sample(
         f"Drew {len(runs)} answers. Under products and picks, write the rostered names in order, "
         'split by |, or "none". What is left empty is not compared.'
     )
-
-
-def _print_proposals(found: dict[str, list["Proposal"]], as_json: bool) -> None:
-    if as_json:
-        print_json([{"category": key} | asdict(each) for key in found for each in found[key]])
-        return
-    for category, proposals in found.items():
-        click.echo(f"{category}:" if proposals else f"{category}: no names to propose.")
-        for place, proposal in enumerate(proposals, 1):
-            count = f"{proposal.answers} answer{'s' * (proposal.answers != 1)}"
-            near = f"; near {', '.join(proposal.near)}" if proposal.near else ""
-            click.echo(printable(f"{place:3}. {proposal.name} ({count}{near})"))
-            for example in proposal.examples[:2]:
-                cut = "…" * (len(example) > _EXAMPLE_WIDTH)
-                click.echo(f"       {printable(example[:_EXAMPLE_WIDTH])}{cut}")
-
-
-def _print_accuracy(report: "Accuracy") -> None:
-    picks = report.picks
-    counts: dict[str, tuple[int, int] | None] = {
-        "Mention precision": (report.mentions.agreed, report.mentions.found),
-        "Mention recall": (report.mentions.agreed, report.mentions.labelled),
-        "Position agreement": (report.positions.count, report.positions.total),
-        "Pick precision": (picks.agreed, picks.found) if picks else None,
-        "Pick recall": (picks.agreed, picks.labelled) if picks else None,
-        "Unresolved": (report.unresolved.count, report.unresolved.total),
-    }
-    _print_coverage(report)
-    print_table(
-        ["Measure", "Count", "Rate"],
-        ([name, *(_rate(*pair) if pair else (None, None))] for name, pair in counts.items()),
-    )
-    moves = [
-        [
-            *(cohort.category, cohort.platform, case),
-            f"{move.changed_runs} of {cohort.eligible_runs}",
-            move.largest_rank_change,
-            f"{move.largest_score_change:.1f}",
-            "changes" if move.top_changes else "same",
-        ]
-        for cohort in report.cohorts
-        for case, move in (
-            ("doubtful names counted", cohort.if_doubtful_counted),
-            ("labels were used", cohort.if_labels_used),
-        )
-        if move
-    ]
-    if moves:
-        click.echo("\nThe largest moves in rank and score:")
-        print_table(["Category", "Platform", "If", "Runs changed", "Rank", "Score", "Top"], moves)
-    _print_disagreements(report)
-
-
-def _print_agreement(report: "Agreement") -> None:
-    _print_coverage(report)
-    rows = [
-        [
-            name,
-            *_rate(concord.exact.count, concord.exact.total),
-            None if concord.kappa is None else f"{concord.kappa:.3f}",
-            concord.cells,
-        ]
-        for name, concord in (("Mentions", report.mentions), ("Picks", report.picks))
-        if concord
-    ]
-    print_table(["Reading", "Same answers", "Rate", "Kappa", "Cells"], rows)
-    _print_disagreements(report)
-
-
-def _print_coverage(report: "Accuracy | Agreement") -> None:
-    click.echo(
-        f"Compared {report.answers} answers. Skipped {report.skipped} that are not in this "
-        f"workspace and {report.unfilled} that are not filled in.\n"
-    )
-
-
-def _print_disagreements(report: "Accuracy | Agreement") -> None:
-    if report.disagreements:
-        click.echo("\nDisagreements:")
-        print_table(
-            ["Run", "About", "Found", "Labelled"],
-            (
-                [each.id, each.about, *(", ".join(s) or None for s in (each.found, each.labelled))]
-                for each in report.disagreements
-            ),
-        )
-
-
-def _rate(count: int, total: int) -> tuple[str, str | None]:
-    return f"{count} of {total}", f"{count / total:.1%}" if total else None
