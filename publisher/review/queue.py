@@ -133,7 +133,7 @@ def _unresolved(live: Snapshot) -> Iterator[Task]:
         what = f'{category}: "{words}" credits nobody in {answers} answer{"s" * (answers != 1)}'
         file = command(
             *("corrections", "file", "--snapshot", live.manifest.id, "--category", category),
-            *("--message", f'Resolve "{words}", as in run {rows[0]["run_id"]}'),
+            *("--run", rows[0]["run_id"], "--message", f'Resolve "{words}".'),
         )
         yield Task(key_of("unresolved", category, folded), "unresolved", f"{what} ({rules}).", file)
 

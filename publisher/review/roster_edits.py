@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evidence.rosters import Roster
 from evidence.store import Store
 from evidence.workspace import Workspace
-from publisher.corrections import revising
+from publisher.corrections.revising import frozen_roster, rescored
 from publisher.promotion import Snapshot
 from publisher.review.tasks import Task, command, key_of
 
@@ -62,11 +62,11 @@ def _edits(
     earlier = _versions(before) if before else {}
     for category, version in _versions(live).items():
         if chosen := workspace.rosters.get(category):
-            used = revising.frozen_roster(store, category, version)
+            used = frozen_roster(store, category, version)
             if chosen.version != version:
                 yield _Edit(used, chosen, published=False)
             if earlier.get(category, version) != version:
-                old = revising.frozen_roster(store, category, earlier[category])
+                old = frozen_roster(store, category, earlier[category])
                 yield _Edit(old, used, published=True)
 
 
@@ -79,7 +79,7 @@ def _leading(
 ) -> dict[str, dict[str, dict[str, str]]]:
     """The names of leading products, by category, platform and slug."""
     found: dict[str, dict[str, dict[str, str]]] = {}
-    with revising.rescored(workspace, store, snapshot, rosters) as index:
+    with rescored(workspace, store, snapshot, rosters) as index:
         for row in index.rows("SELECT * FROM rankings WHERE leading ORDER BY rank, product"):
             names = found.setdefault(row["category"], {}).setdefault(row["platform"], {})
             names[row["product_slug"]] = row["product"]
