@@ -1,0 +1,42 @@
+"""Verifying a snapshot."""
+
+from pathlib import Path
+
+import click
+
+from answerboard.printing import json_option, print_json, printable
+
+
+@click.command()
+@click.argument("folder", metavar="[SNAPSHOT_DIR]", required=False, type=click.Path(path_type=Path))
+@click.option("--expect", metavar="HASH", help="The content hash that the site or feed published.")
+@json_option
+@click.pass_obj
+def verify(root: Path, folder: Path | None, expect: str | None, as_json: bool) -> None:
+    """Check a snapshot's hashes, reread its answers and recompute its figures.
+
+    It needs only the snapshot's folder, which is snapshots/current by default.
+    """
+    from dataclasses import asdict
+
+    from publisher.promotion import Shelf
+    from publisher.verifying.verdict import verify_snapshot
+
+    verdict = verify_snapshot(folder or Shelf(root).current, expect)
+    if as_json:
+        print_json({"passed": verdict.passed} | asdict(verdict))
+    else:
+        for check in verdict.checks:
+            click.echo(f"{check.status:8}  {check.name}")
+            if check.message:
+                click.echo(f"{'':12}{printable(check.message)}")
+        if verdict.unchecked:
+            click.echo("\nNot checked:")
+        for limit in verdict.unchecked:
+            click.echo(f"- {printable(limit)}")
+        if verdict.content_hash:
+            click.echo(f"\nContent hash: {verdict.content_hash}")
+        outcome = "passes every check that was run" if verdict.passed else "fails verification"
+        click.echo(f"\n{printable(verdict.snapshot or 'The snapshot')} {outcome}.")
+    if not verdict.passed:
+        raise SystemExit(1)

@@ -1,0 +1,1 @@
+"""Check a snapshot against itself, with nothing but its own folder."""
