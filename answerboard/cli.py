@@ -6,7 +6,17 @@ from typing import Any
 
 import click
 
-from answerboard.commands import calibrating, collecting, publishing, review, runs, setup, study
+from answerboard.commands import (
+    calibrating,
+    collecting,
+    corrections,
+    publishing,
+    review,
+    runs,
+    setup,
+    study,
+    verifying,
+)
 from evidence.problems import AnswerboardError
 
 
@@ -42,9 +52,10 @@ def main(context: click.Context, root: Path) -> None:
     context.obj = root
 
 
-for module in (setup, collecting, runs, publishing, calibrating):
+for module in (setup, collecting, runs, publishing, verifying, calibrating):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)
-main.add_command(review.review)  # by name: the loop would lift its subcommands to the top level
-main.add_command(study.study)
+# By name: the loop would lift their subcommands to the top level.
+for group in (corrections.corrections, review.review, study.study):
+    main.add_command(group)

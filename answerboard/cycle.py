@@ -95,7 +95,9 @@ def _deploy_or_object(workspace: Workspace, cycle: Cycle, report: Report, stoppi
         cycle.fail(report.rejection)
         return
     cycle.alerts += withheld_notes(report.cohorts)
-    if (command := workspace.settings.schedule.deploy) and (
+    if report.outcome == "held":
+        cycle.alerts.append(f"Candidate {report.snapshot} awaits `answerboard review approve`.")
+    elif (command := workspace.settings.schedule.deploy) and (
         said := _deploy(workspace, command, stopping)
     ):
         cycle.fail(f"{report.snapshot} was promoted, but the deploy command {said}.")

@@ -126,3 +126,13 @@ def keep_study_runs_apart(db: Database) -> None:
         CREATE INDEX study_runs_by_study ON study_runs (study);
     """)
     _append_only(db, "study_runs", "number = NEW.number OR id = NEW.id")
+
+
+@migrations()
+def keep_corrections(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE filings (reference TEXT PRIMARY KEY, filing TEXT NOT NULL);
+        CREATE TABLE decisions (reference TEXT PRIMARY KEY, entry TEXT NOT NULL);
+        CREATE TABLE dismissed_tasks (key TEXT PRIMARY KEY);
+    """)
+    _append_only(db, "decisions", "reference = NEW.reference")

@@ -81,6 +81,10 @@ class Site(Section):
         pattern=r"^[\w.+-]+@[\w.-]+$",
         description="A public e-mail address for corrections and takedowns.",
     )
+    corrections: Literal["form", "email", "issue"] = Field(
+        "form", description="Where correction links lead. The form needs `serve`."
+    )
+    issues_url: WebAddress | None = Field(None, description="The address that opens a new issue.")
     answer_text: Literal["all", "none", "not-negative"] = Field(
         "all", description="Which answers' text is published, on pages and in the database."
     )
@@ -91,6 +95,13 @@ class Site(Section):
     logo: Text | None = Field(None, description="An image file in the workspace.")
     colour: Colour = Field("#17629b", description="The accent colour on a light page.")
     dark_colour: Colour = Field("#7fb8e8", description="The accent colour on a dark page.")
+
+    @model_validator(mode="after")
+    def _corrections_can_arrive(self) -> Self:
+        needed = {"email": "contact", "issue": "issues_url"}.get(self.corrections)
+        if needed and not getattr(self, needed):
+            raise ValueError(f'corrections = "{self.corrections}" needs {needed}. Add it.')
+        return self
 
 
 class Budget(Section):
@@ -194,6 +205,10 @@ class Category(Section):
     active: bool = Field(True, strict=True, description="False stops collecting and publishing it.")
 
 
+class Review(Section):
+    hold: bool = Field(False, description="Hold each validated candidate until it is approved.")
+
+
 class Schedule(Section):
     day: Annotated[
         Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"],
@@ -230,6 +245,7 @@ class Settings(Section):
     budget: Budget = Budget()
     method: Method = Method()
     gates: Gates = Gates()
+    review: Review = Review()
     schedule: Schedule = Schedule()
     platforms: dict[Slug, Platform] = {}
     categories: dict[Slug, Category] = {}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from datetime import date
 
+from evidence.casebook import Rulings
 from evidence.rosters import Roster
 from evidence.runs import public_id
 from evidence.store import Store
@@ -12,6 +13,7 @@ from evidence.workspace import Workspace
 from publisher.database import Index, Record
 from publisher.promotion import Snapshot
 from publisher.recording import read_once
+from publisher.rulings import apply_rulings
 from scorer.mentions import Matcher, positions
 
 OBSTACLES = {
@@ -28,7 +30,9 @@ def choose_baseline(promoted: list[Snapshot], start: date) -> Snapshot | None:
     return next((s for s in reversed(promoted) if s.manifest.window_end < start), None)
 
 
-def record_baseline(index: Index, workspace: Workspace, store: Store, baseline: Snapshot) -> None:
+def record_baseline(
+    index: Index, workspace: Workspace, store: Store, baseline: Snapshot, rulings: Rulings
+) -> None:
     manifest = baseline.manifest
     index.connection.execute("UPDATE snapshot SET baseline_id = ?", [manifest.id])
     window = Window(manifest.window_start, manifest.window_end)
@@ -49,10 +53,12 @@ def record_baseline(index: Index, workspace: Workspace, store: Store, baseline: 
                 index.insert("baselines", [cohort | changes | {"obstacle": obstacle}])
                 if obstacle:
                     continue
-                runs = _published_runs(earlier, category, platform)
+                published = _published_runs(earlier, category, platform)
+                runs = {key: run for key, run in published.items() if key not in rulings.exclusions}
                 # Otherwise a new alias, or a better rule, would look like a move.
-                if (then["roster"], then["extraction"]) != (now["roster"], now["extraction"]):
-                    for run_id, products in _reread(store, roster, platform, window):
+                is_stale = any(then[part] != now[part] for part in ("roster", "extraction"))
+                if is_stale or not runs.keys().isdisjoint(rulings.overrides):
+                    for run_id, products in _reread(store, roster, platform, window, rulings):
                         runs.get(run_id, {})["products"] = products
                 slugs = {product.slug for product in roster.products}
                 index.insert(
@@ -93,10 +99,12 @@ def _published_runs(earlier: Index, category: str, platform: str) -> dict[str, R
 
 
 def _reread(
-    store: Store, roster: Roster, platform: str, window: Window
+    store: Store, roster: Roster, platform: str, window: Window, rulings: Rulings
 ) -> Iterator[tuple[str, list[str]]]:
     runs = store.cohort(roster.category, platform, window)
+    rostered = {product.slug for product in roster.products}
     for run, reading in read_once(store, runs, Matcher(roster.products), roster.digest):
+        reading, _ = apply_rulings(run, reading, rostered, rulings)
         yield public_id(run.id), list(positions(reading.mentions))
 
 

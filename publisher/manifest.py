@@ -53,10 +53,12 @@ class Manifest(BaseModel):
     previous: Link | None
     overrides: dict[str, list[str]] = {}
     """Failures that the operator accepted, by gate."""
+    takedowns: dict[str, str] = {}
+    """Runs whose text was removed after publication, with the decision's reference."""
 
     @classmethod
     def describe(cls, folder: Path, previous: "Manifest | None") -> Self:
-        with Index.open(folder) as index, (folder / DATABASE).open("rb") as file:
+        with Index.open(folder) as index:
             hashes = {table: _hash_rows(index, table) for table in tables() if table != "history"}
             published = index.rows("SELECT * FROM cohorts WHERE status = 'published'")
             return cls(
@@ -73,7 +75,7 @@ class Manifest(BaseModel):
                     json.dumps(hashes, sort_keys=True).encode()
                 ).hexdigest(),
                 tables=hashes,
-                files={DATABASE: hashlib.file_digest(file, "sha256").hexdigest()},
+                files={DATABASE: file_hash(folder / DATABASE)},
                 previous=Link(**previous.model_dump()) if previous else None,
             )
 
@@ -91,10 +93,19 @@ class Manifest(BaseModel):
     def write(self, folder: Path) -> None:
         (folder / FILE_NAME).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
+    def keeps_within(self, answer_text: str) -> bool:
+        """Whether it holds no text that this setting would withhold."""
+        return answer_text == "all" or self.answer_text in (answer_text, "none")
+
     @property
     def order(self) -> tuple[date, int]:
         """Sorts snapshots by window, then by revision."""
         return self.window_end, int(self.id.partition(".")[2] or 1)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _hash_rows(index: Index, table: str) -> str:

@@ -34,6 +34,7 @@ class Shelf:
         self.public = root / "public"
         self.snapshots = root / "snapshots"
         self.current = self.snapshots / "current"
+        self.candidates = root / "candidates"
         self.editions = root / ".editions"
         self.pointer = self.editions / "live"
 
@@ -43,11 +44,38 @@ class Shelf:
         snapshots = (Snapshot(folder, Manifest.read(folder)) for folder in folders)
         return sorted(snapshots, key=lambda snapshot: snapshot.manifest.order)
 
+    def withdrawn(self) -> set[str]:
+        """Marked beside the snapshot, whose own files never change."""
+        return {path.stem for path in self.snapshots.glob("*.withdrawn")}
+
+    def withdraw(self, name: str) -> None:
+        (self.snapshots / f"{name}.withdrawn").touch()
+
+    def standing(self) -> list[Snapshot]:
+        """Promoted and not rolled back, oldest first."""
+        withdrawn = self.withdrawn()
+        return [snapshot for snapshot in self.promoted() if snapshot.manifest.id not in withdrawn]
+
+    def find(self, name: str) -> Snapshot:
+        return Snapshot(self.snapshots / name, Manifest.read(self.snapshots / name))
+
+    def held(self) -> Snapshot | None:
+        """The validated candidate that awaits approval."""
+        folder = self.candidates / "held"
+        return Snapshot(folder, Manifest.read(folder)) if (folder / MANIFEST).is_file() else None
+
+    def hold(self, candidate: Snapshot) -> None:
+        self.discard_held()
+        candidate.folder.rename(self.candidates / "held")
+
+    def discard_held(self) -> None:
+        shutil.rmtree(self.candidates / "held", ignore_errors=True)
+
     def live(self) -> Snapshot | None:
         if (self.current / MANIFEST).is_file():
             manifest = Manifest.read(self.current)
             return Snapshot(self.snapshots / manifest.id, manifest)
-        return next(reversed(self.promoted()), None)  # a backup that kept no links
+        return next(reversed(self.standing()), None)  # a backup that kept no links
 
     def next_id(self, as_of: date) -> str:
         name, revision = str(as_of), 1
@@ -67,6 +95,13 @@ class Shelf:
         if new:
             new.folder.rename(self.snapshots / new.manifest.id)
         self._switch_to(edition)
+        if new:
+            self.discard_held()  # one that was built before this is out of date
+
+    def drop_earlier_editions(self, *but: str) -> None:
+        for number in self._edition_numbers():
+            if str(number) not in (self.pointer.resolve().name, *but):
+                shutil.rmtree(self.editions / str(number))
 
     def recover(self) -> None:
         """Finish a promotion that was cut short after its snapshot reached the shelf."""
@@ -84,9 +119,7 @@ class Shelf:
         _point(self.pointer, Path(edition.name))
         # The edition before stays, for requests that are still reading it.
         if previous != edition.name:
-            for number in self._edition_numbers():
-                if str(number) not in (previous, edition.name):
-                    shutil.rmtree(self.editions / str(number))
+            self.drop_earlier_editions(previous)
 
     def _edition_numbers(self) -> list[int]:
         return [int(path.name) for path in self.editions.glob("*") if path.name.isdigit()]

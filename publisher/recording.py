@@ -3,24 +3,42 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
-from evidence.runs import COUNTED, Run
+from evidence.casebook import Rulings
+from evidence.runs import COUNTED, Run, public_id
 from evidence.store import Store
 from evidence.times import Window, stamp
 from evidence.workspace import Workspace
-from publisher.database import Index
-from publisher.run_rows import RunRows
+from publisher.database import Index, Record
+from publisher.rulings import apply_rulings
+from publisher.run_rows import RunRows, answer_hash
 from scorer.eligibility import Design, role_of
 from scorer.mentions import Matcher, positions
 from scorer.reading import EXTRACTION_VERSION, Reading
 from scorer.score import METHODOLOGY_VERSION, SCORE_VERSION
 
 
+@dataclass(frozen=True)
+class Scope:
+    """What goes into one snapshot."""
+
+    window: Window
+    published_at: datetime
+    rulings: Rulings
+    only: set[str] | None = None
+    """For a revision, the public ids of the original's runs."""
+
+    def runs(self, store: Store, category: str, platform: str) -> Iterator[Run]:
+        runs = store.cohort(category, platform, self.window)
+        return (run for run in runs if self.only is None or public_id(run.id) in self.only)
+
+
 def record_inputs(
-    index: Index, workspace: Workspace, store: Store, name: str, window: Window, now: datetime
+    index: Index, workspace: Workspace, store: Store, name: str, scope: Scope
 ) -> None:
-    settings = workspace.settings
+    settings, window, rulings = workspace.settings, scope.window, scope.rulings
     thresholds = settings.method.model_dump() | settings.gates.model_dump()
     index.insert("settings", ({"name": key, "value": value} for key, value in thresholds.items()))
     index.insert(
@@ -41,14 +59,20 @@ def record_inputs(
         _record_category(index, workspace, category, prompted)
         for key, platform in settings.platforms.items():
             design = Design(platform, pack.version, roles, settings.site.base_url)
-            rows = defaultdict(list)
-            runs = store.cohort(category, key, window)
+            rows: dict[str, list[Record]] = defaultdict(list)
+            runs = scope.runs(store, category, key)
             for run, reading in read_once(store, runs, matcher, roster.digest):
                 if not run.locale.startswith("en"):
                     reading = reading.without_english_rules()
+                reading, overrides = apply_rulings(run, reading, products, rulings)
+                rows["overrides"] += overrides
                 exclusion = design.exclusion(run, reading.links)
+                if public_id(run.id) in rulings.exclusions:
+                    exclusion = exclusion or "correction"
                 named = prompted[run.prompt_id] if run.prompts_version == pack.version else []
-                for table, row in RunRows(run, reading, exclusion, products, named, settings.site):
+                down = bool(rulings.takedowns) and answer_hash(run.answer) in rulings.takedowns
+                about = RunRows(run, reading, exclusion, products, named, settings.site, down)
+                for table, row in about:
                     rows[table].append(row)
                 providers.add(run.provider)
             for table in rows:
@@ -57,7 +81,7 @@ def record_inputs(
         "id": name,
         "window_start": str(window.start),
         "window_end": str(window.end),
-        "published_at": stamp(now),
+        "published_at": stamp(scope.published_at),
         "methodology_version": METHODOLOGY_VERSION,
         "score_version": SCORE_VERSION,
         "extraction_version": EXTRACTION_VERSION,

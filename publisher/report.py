@@ -8,8 +8,6 @@ from pydantic import BaseModel
 from publisher.database import Index, Record
 from publisher.promotion import Shelf, Snapshot
 
-CANDIDATES = "candidates"
-
 
 class GateResult(BaseModel):
     name: str
@@ -27,11 +25,13 @@ class Change(BaseModel):
     rank: int | None
     score_before: float | None
     score: float | None
+    named_before: int | None
+    named: int | None
 
 
 class Report(BaseModel):
     snapshot: str
-    outcome: Literal["promoted", "archived", "unchanged", "rejected", "passed"]
+    outcome: Literal["promoted", "archived", "unchanged", "rejected", "passed", "held"]
     """`archived` is older than the live snapshot; `passed` is a dry run that would promote."""
     live: str | None
     """The snapshot that is live afterwards."""
@@ -47,14 +47,14 @@ class Report(BaseModel):
 
 def report_path(root: Path, snapshot: str) -> Path:
     """Where a rejected candidate's report is kept."""
-    return root / CANDIDATES / f"{snapshot}.json"
+    return Shelf(root).candidates / f"{snapshot}.json"
 
 
 def rejected_reports(root: Path) -> list[Report]:
     """Those that no promotion has followed."""
     pointer = Shelf(root).pointer
     promoted_at = pointer.lstat().st_mtime if pointer.exists() else 0
-    paths = sorted((root / CANDIDATES).glob("*.json"))
+    paths = sorted(Shelf(root).candidates.glob("*.json"))
     recent = (path for path in paths if path.stat().st_mtime >= promoted_at)
     return [Report.model_validate_json(path.read_bytes()) for path in recent]
 
@@ -86,6 +86,8 @@ def changes_from(live: Snapshot | None, candidate: Index) -> list[Change]:
                     rank=new.get("rank"),
                     score_before=old.get("score"),
                     score=new.get("score"),
+                    named_before=old.get("mentioned_runs"),
+                    named=new.get("mentioned_runs"),
                 )
             )
     return changes

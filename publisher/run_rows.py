@@ -21,6 +21,10 @@ _PUBLIC_FIELDS = {
 }
 
 
+def answer_hash(answer: str) -> str:
+    return hashlib.sha256(answer.encode()).hexdigest()
+
+
 @dataclass
 class RunRows:
     run: Run
@@ -30,10 +34,13 @@ class RunRows:
     prompted: Collection[str]
     """The products that the run's prompt names."""
     site: Site
+    taken_down: bool = False
 
     def __post_init__(self) -> None:
         self.id = public_id(self.run.id)
-        self.withheld = self._is_withheld()
+        self.withheld = (
+            "takedown" if self.taken_down else "setting" if self._is_withheld() else None
+        )
 
     def __iter__(self) -> Iterator[tuple[str, Record]]:
         """(table, row)"""
@@ -71,8 +78,8 @@ class RunRows:
             "refusal_rule": refusal_rule,
             "attributions": None if reading.attributions is None else len(reading.attributions),
             "left_out": self._left_out(refused=refusal is not None),
-            "text_withheld": "setting" if self.withheld else None,
-            "answer_hash": hashlib.sha256(answer.encode()).hexdigest(),
+            "text_withheld": self.withheld,
+            "answer_hash": answer_hash(answer),
             "answer": self._quoted(answer or None),
         }
 

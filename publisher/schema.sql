@@ -120,6 +120,16 @@ CREATE TABLE spans ( -- The words behind each mention, every time they appear.
     PRIMARY KEY (run_id, span_start)
 );
 
+CREATE TABLE overrides ( -- Corrections to one run, which hold over the rules.
+    run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
+    kind TEXT NOT NULL, -- mention, not_mention or exclusion.
+    product_slug TEXT, -- The product that is, or is not, mentioned.
+    span_start INTEGER, -- Where the words that mention it start.
+    span_end INTEGER, -- Where they end.
+    reference TEXT NOT NULL, -- The decision in the corrections log.
+    reason TEXT NOT NULL -- The reviewer's reason.
+);
+
 CREATE TABLE unresolved ( -- Doubtful words, which credit nobody.
     run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
     candidates TEXT NOT NULL, -- The slugs of the products that may be meant, as a JSON list.

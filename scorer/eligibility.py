@@ -23,6 +23,7 @@ EXCLUSIONS = {
     "control": "It answers a control prompt.",
     "branded": "Its prompt names a rostered product.",
     "self_citation": "It cites this index.",
+    "correction": "A correction excluded it.",
 }
 """In the order they are tested."""
 

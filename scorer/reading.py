@@ -71,5 +71,23 @@ class Reading(BaseModel):
             reading.refusal = code_refusal(visible, bool(named or reading.unresolved))
         return reading
 
+    def overridden(self, answer: str, product: str, span: tuple[int, int] | None) -> Self:
+        """A reviewer's word: the product is mentioned at the span or, with none, not at all."""
+        mentions = [m for m in self.mentions if m.product != product]
+        unresolved = [doubt for doubt in self.unresolved if product not in doubt.candidates]
+        if span:
+            start, end = span
+            mentions = [m for m in self.mentions if m.end <= start or end <= m.start]
+            mentions.append(Mention(product, start, end, answer[start:end], "override"))
+        named = {mention.product for mention in mentions}
+        return self.model_copy(
+            update={
+                "mentions": sorted(mentions, key=lambda mention: mention.start),
+                "unresolved": unresolved,
+                "stances": self.stances and [s for s in self.stances if s.product in named],
+                "refusal": None if named else self.refusal,
+            }
+        )
+
     def without_english_rules(self) -> Self:
         return self.model_copy(update=dict.fromkeys(["stances", "attributions", "refusal"]))

@@ -5,8 +5,17 @@
   <author><name>{{ site.title }}</name></author>
   <link href="{{ site.base_url }}"/>
   <link rel="self" href="{{ site.base_url }}feed.xml"/>
-  <updated>{{ archive | map(attribute="published_at") | max }}</updated>
-  {% for each in archive | reverse %}
+  <updated>{{ (archive.manifests | map(attribute="published_at") | list + archive.log | map(attribute="decided_at") | list) | max }}</updated>
+  {% for entry in archive.log | reverse %}
+  <entry>
+    <id>{{ site.base_url }}corrections/#{{ entry.reference }}</id>
+    <title>{{ "Snapshot " ~ entry.snapshot ~ " rolled back" if entry.kind == "rollback" else "Correction " ~ entry.reference ~ " " ~ entry.kind }}</title>
+    <link href="{{ site.base_url }}corrections/#{{ entry.reference }}"/>
+    <updated>{{ entry.decided_at }}</updated>
+    <summary>{{ entry.reason }} {{ remedy_in_words(entry) or "" }} {{ entry.changes | length | counted("row") }} changed.{% for row in entry.changes[:10] %} {{ row.product }} ({{ row.platform }}): {{ "none" if row.score_before is none else row.score_before | points }} to {{ "none" if row.score is none else row.score | points }}.{% endfor %}</summary>
+  </entry>
+  {% endfor %}
+  {% for each in archive.manifests | reverse %}
   <entry>
     <id>{{ site.base_url }}snapshots/{{ each.id }}/</id>
     <title>Snapshot {{ each.id }}</title>
@@ -14,7 +23,7 @@
     <updated>{{ each.published_at }}</updated>
     <summary>{{ each.published | length | counted("table") }}, from {{ each.window_start | day }} to {{ each.window_end | day }}. Content hash {{ each.content_hash }}.</summary>
   </entry>
-  {% for move in news[each.id] %}
+  {% for move in news.get(each.id, []) %}
   {% set table = site.base_url ~ "snapshots/" ~ each.id ~ "/" ~ move.category ~ "/" ~ move.platform ~ "/" %}
   <entry>
     <id>{{ table }}#{{ move.product_slug }}</id>

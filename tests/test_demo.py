@@ -1,5 +1,7 @@
 """The demo, and its site as people meet it in a browser."""
 
+import json
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -120,3 +122,33 @@ def test_the_site_reads_from_a_sub_path_of_a_static_host_without_javascript(brow
         expect(page.get_by_text("All products, brands")).to_be_visible()
         page.goto(f"{home}categories/invoicing/aster/index.html")
         expect(page.locator(".rankings")).to_have_css("border-collapse", "collapse")
+
+
+def test_a_vendor_files_a_missing_alias_and_the_running_server_shows_the_result(
+    browser, demo, tmp_path
+):
+    space = Space(shutil.copytree(demo.root, tmp_path / "demo", symlinks=True))
+    runs = space.runs()
+    with serving(space) as client, visit(browser, str(client.base_url), 375) as page:
+        page.goto(f"{client.base_url}products/jotvik/")
+        page.get_by_role("link", name="Report a mistake").click()
+        page.get_by_label("What is wrong?").fill('Answers also call us "Jotvi".')
+        assert Axe().run(page).response["violations"] == []
+        page.get_by_role("button", name="Send").click()
+        reference = page.locator("#reference").inner_text()
+
+        preview = space("corrections", "preview", reference, "--alias", "Jotvi", "--json")
+        (changed, *_) = (
+            c for c in json.loads(preview.stdout)["changes"] if c["product"] == "Jotvik"
+        )
+        assert changed["named"] > changed["named_before"]
+        decision = ["--reviewer", "The editor", "--reason", "Jotvi is Jotvik."]
+        space("corrections", "accept", reference, "--alias", "Jotvi", *decision)
+
+        page.reload()
+        expect(page.locator(f"article#{reference}")).to_contain_text("Jotvi is Jotvik.")
+        expect(page.locator("footer")).to_contain_text("2026-08-24.2")
+        page.goto(f"{client.base_url}snapshots/2026-08-24/note-taking/aster/")
+        expect(page.get_by_text("Superseded")).to_be_visible()
+        assert reference in client.get("/data/corrections/corrections").text
+    assert space.runs() == runs

@@ -15,7 +15,11 @@ from scorer.eligibility import EXCLUSIONS
 from scorer.rules import RULES
 
 DOCS = "".join(path.read_text() for path in Path(__file__).parents[1].glob("docs/*.md"))
-DOCUMENTED = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", DOCS))))
+DOCUMENTED = set(
+    re.findall(
+        r"[\w-]+", " ".join(map(str, re.findall(r"`([^`\n]+)`|^(answerboard .*)", DOCS, re.M)))
+    )
+)
 
 COMMANDS = [
     c for top in main.commands.values() for c in (top, *getattr(top, "commands", {}).values())

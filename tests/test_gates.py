@@ -3,7 +3,7 @@ import json
 import pytest
 from conftest import full_cohort, run_row
 
-from publisher import publishing
+from publisher import candidates
 from publisher.gates import FIGURE_GATES, SITE_GATES
 
 # Nothing an operator can do trips these gates: they guard against faults in our own code.
@@ -39,13 +39,13 @@ def test_every_candidate_gate_is_tripped_in_this_file():
 
 @pytest.mark.parametrize(("gate", "fault"), FAULTS)
 def test_a_fault_in_the_figures_rejects_the_candidate(live, monkeypatch, gate, fault):
-    compute = publishing.compute_figures
+    compute = candidates.compute_figures
 
     def compute_badly(index):
         compute(index)
         index.connection.execute(fault)
 
-    monkeypatch.setattr(publishing, "compute_figures", compute_badly)
+    monkeypatch.setattr(candidates, "compute_figures", compute_badly)
     assert_rejected(live, gate)
 
 

@@ -19,6 +19,7 @@ _VERDICTS = {
     "archived": "Added {0.snapshot} to the archive. {0.live} is newer, and stays live.",
     "unchanged": "Nothing has changed since {0.snapshot}, so only its site was rebuilt.",
     "passed": "{0.snapshot} passes every gate. This was a dry run: nothing was published.",
+    "held": "{0.snapshot} passed, and is held. `answerboard review approve` promotes it.",
     "rejected": "Rejected {0.snapshot}. Nothing public has changed.",
 }
 
@@ -66,6 +67,33 @@ def publish(
         raise SystemExit(1)
 
 
+def said_aloud(_: click.Context, __: click.Parameter, text: str) -> str:
+    """Words for the public log."""
+    if not text.strip():
+        raise click.BadParameter("it may not be empty.")
+    return printable(text).strip()
+
+
+@click.command()
+@click.option("--reviewer", default="the operator", callback=said_aloud, help="Who. It is public.")
+@click.option(
+    "--reason", default="No reason was given.", callback=said_aloud, help="Why. It is public."
+)
+@json_option
+@click.pass_obj
+def rollback(root: Path, reviewer: str, reason: str, as_json: bool) -> None:
+    """Put the snapshot before the live one back, and say so in the public log."""
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+    from publisher import publishing
+
+    workspace = load_workspace(root)
+    with Store.open(root, write=True) as store:
+        report = publishing.rollback(workspace, store, now(), reviewer, reason)
+    conclude(report, as_json, f"Rolled back. {report.live} is live.")
+
+
 @click.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
@@ -110,20 +138,47 @@ def print_report(report: "Report", *, with_changes: bool = False) -> None:
         if len(gate.failures) > SHOWN_FAILURES:
             click.echo(f"{'':12}and {len(gate.failures) - SHOWN_FAILURES} more")
     if with_changes:
-        click.echo(f"\n{len(report.changes)} rows would change.")
-    if with_changes and report.changes:
+        print_changes(report)
+    click.echo("\n" + _VERDICTS[report.outcome].format(report))
+
+
+def print_changes(report: "Report") -> None:
+    click.echo(f"\nRows that differ: {len(report.changes)}")
+    if report.changes:
         print_table(
-            ["Category", "Platform", "Product", "Rank was", "Rank", "Score was", "Score"],
+            [
+                "Category",
+                "Platform",
+                "Product",
+                "Rank was",
+                "Rank",
+                "Score was",
+                "Score",
+                "Named was",
+                "Named",
+            ],
             (
                 [
                     *(change.category, change.platform, change.product),
                     *(change.rank_before, change.rank),
                     *(_score(change.score_before), _score(change.score)),
+                    *(change.named_before, change.named),
                 ]
                 for change in report.changes
             ),
         )
-    click.echo("\n" + _VERDICTS[report.outcome].format(report))
+
+
+def conclude(report: "Report", as_json: bool, success: str) -> None:
+    """Say in one line that it worked, or show the gate that refused."""
+    if as_json:
+        click.echo(report.model_dump_json(indent=2))
+    elif report.outcome == "rejected":
+        print_report(report)
+    else:
+        click.echo(success)
+    if report.outcome == "rejected":
+        raise SystemExit(1)
 
 
 def print_leaderboard(root: Path) -> None:

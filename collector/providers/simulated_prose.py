@@ -7,6 +7,9 @@ from evidence.runs import Source
 
 REFUSAL = "I can't recommend specific products. An independent buying guide would serve you better."
 
+MISSPELLING_RATE = 0.02
+"""Real rosters always lack some spellings, which gives reviews and corrections their work."""
+
 _NO_PRODUCTS = (
     "Start by writing down the three things you need most, then try a few options for a week "
     "with your own data. Check the export formats and the renewal price before you commit."
@@ -51,6 +54,8 @@ def write_answer(products: list[Product], search: bool, dice: Random) -> tuple[s
     lines = ["| Option | Why | Watch for |", "|---|---|---|"] if shape == "table" else []
     for place, product in enumerate(products, 1):
         name = dice.choice([product.name] * 3 + list(product.aliases))
+        if product.name.isalpha() and dice.random() < MISSPELLING_RATE:
+            name = product.name[:-1]
         why = f"{dice.choice(_STRENGTHS)}.{cite(product)}"
         price = f"From \\${dice.randrange(4, 40)} a month."
         if shape == "table":

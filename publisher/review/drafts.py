@@ -48,7 +48,7 @@ def accept(
     draft = _draft_path(workspace, store, category)
     with TemporaryDirectory(dir=draft.parent, prefix=".") as folder:
         trial = Path(folder, draft.name)
-        _write(trial, rows)
+        write_rows(trial, rows)
         _refuse_invalid(trial, workspace, category, names)
         trial.replace(draft)
     return draft.relative_to(workspace.root)
@@ -69,7 +69,8 @@ def _rows(path: Path) -> list[Cells]:
     return rows
 
 
-def _write(path: Path, rows: Sequence[Cells]) -> None:
+def write_rows(path: Path, rows: Sequence[Cells]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     header = list(dict.fromkeys(column for row in rows for column in row))
     with path.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, header, ([row.get(column, "") for column in header] for row in rows))

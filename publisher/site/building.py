@@ -4,6 +4,8 @@ import json
 import shutil
 import traceback
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -12,14 +14,17 @@ from urllib.parse import quote
 from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
 
+from evidence.casebook import Entry
 from evidence.problems import AnswerboardError
 from evidence.slugs import slugify
 from evidence.tables import write_csv
 from evidence.workspace import Workspace
 from publisher.baselines import OBSTACLES
+from publisher.corrections.log import remedy_in_words, write_log
 from publisher.database import FILE_NAME as DATABASE
 from publisher.database import Index, tables
 from publisher.manifest import FILE_NAME as MANIFEST
+from publisher.manifest import Manifest
 from publisher.promotion import Snapshot
 from publisher.queries import leaderboard_sql
 from publisher.site import filters
@@ -43,6 +48,7 @@ _VOCABULARY: dict[str, Any] = {
     "obstacles": OBSTACLES,
     "measures": DEFINITIONS,
     "answer_gate": answer_gate.REASONS,
+    "remedy_in_words": remedy_in_words,
     "trend": trend,
     "dataset": dataset,
     "leaderboard_sql": leaderboard_sql,
@@ -65,30 +71,55 @@ class _Compiled(BytecodeCache):
 _COMPILED = _Compiled()
 
 
-def build_site(folder: Path, workspace: Workspace, snapshots: list[Snapshot], live_id: str) -> None:
+@dataclass(frozen=True)
+class Archive:
+    """All that a site is built from."""
+
+    snapshots: list[Snapshot]
+    live_id: str
+    withdrawn: set[str]
+    log: list[Entry]
+
+    @cached_property
+    def manifests(self) -> list[Manifest]:
+        return sorted((snapshot.manifest for snapshot in self.snapshots), key=lambda m: m.order)
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return {manifest.id for manifest in self.manifests}
+
+    def superseding(self, manifest: Manifest) -> str | None:
+        """The same day's latest standing revision, if that is a later one."""
+        standing = (m for m in reversed(self.manifests) if m.id not in self.withdrawn)
+        latest = next((m for m in standing if m.window_end == manifest.window_end), manifest)
+        return latest.id if latest.order > manifest.order else None
+
+
+def build_site(folder: Path, workspace: Workspace, archive: Archive) -> None:
     root, site = workspace.root, workspace.settings.site
     layers = [root / TEMPLATES, Path(str(files(TEMPLATES)))]
     essays = read_essays(root / "pages")
     notes = read_essays(root / "notes", [*map(slugify, workspace.settings.categories)])
     logo = f"logo{Path(site.logo or 'logo.svg').suffix.lower()}"
-    own = {"site": site, "logo": logo, "essays": essays, "notes": notes}
+    own = {"site": site, "logo": logo, "essays": essays, "notes": notes, "archive": archive}
     writer = _Writer(folder, layers, own)
     for layer in reversed(layers):
         for asset in (path for path in (layer / "static").rglob("*") if path.is_file()):
             writer.copy(asset, asset.relative_to(layer).as_posix())
     if site.logo:
         writer.copy(root / site.logo, f"static/{logo}")
-    archive = sorted((snapshot.manifest for snapshot in snapshots), key=lambda m: m.order)
-    for snapshot in snapshots:
+    standing = [manifest for manifest in archive.manifests if manifest.id not in archive.withdrawn]
+    for snapshot in archive.snapshots:
         permanent = f"snapshots/{snapshot.manifest.id}/"
         with Index.open(snapshot.folder) as index:
             view = View(index, snapshot.manifest)
             writer.render(view, archive_pages(view))
             writer.offer_tables(view, permanent)
             writer.copy(snapshot.folder / MANIFEST, permanent + MANIFEST)
-            if snapshot.manifest.id == live_id:
-                writer.render(view, live_pages(view, archive, essays))
+            if snapshot.manifest.id == archive.live_id:
+                writer.render(view, live_pages(view, standing, essays))
                 write_downloads(folder, view, site)
+                write_log(folder / "downloads" / "corrections.db", archive.log)
                 writer.offer_tables(view, "categories/")
                 writer.copy(snapshot.folder / MANIFEST, MANIFEST)
                 writer.copy(snapshot.folder / DATABASE, f"data/{DATABASE}")

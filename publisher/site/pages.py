@@ -26,7 +26,7 @@ class Page:
     context: dict[str, Any]
 
 
-def live_pages(view: View, archive: list[Manifest], essays: dict[str, Essay]) -> Iterator[Page]:
+def live_pages(view: View, standing: list[Manifest], essays: dict[str, Essay]) -> Iterator[Page]:
     cohorts = group(view.cohorts, "category")
     news = {"movers": highlights.movers(view), "disagreements": highlights.disagreements(view)}
     yield Page("", "home.html", news | {"cohorts": cohorts})
@@ -38,14 +38,14 @@ def live_pages(view: View, archive: list[Manifest], essays: dict[str, Essay]) ->
     yield Page("data/index/", "data.html", {"query": None})
     for key, query in QUERIES.items():
         yield Page(f"data/index/{key}/", "data.html", {"query": query})
-    yield Page("snapshots/", "snapshots.html", {"archive": archive})
-    yield Page("feed.xml", "feed.xml", {"archive": archive, "news": highlights.new_moves(archive)})
+    yield Page("snapshots/", "snapshots.html", {})
+    yield Page("feed.xml", "feed.xml", {"news": highlights.new_moves(standing)})
     yield Page("404.html", "404.html", {})
     yield Page("static/theme.css", "theme.css", {})
     for slug, essay in essays.items():
         yield Page(f"pages/{slug}/", "page.html", {"essay": essay})
     for key, category in view.categories.items():
-        yield from _category_pages(view, category, cohorts.get(key, []), archive)
+        yield from _category_pages(view, category, cohorts.get(key, []), standing)
     yield from _product_pages(view)
     for key, platform in view.platforms.items():
         own = [cohort for cohort in view.cohorts if cohort["platform"] == key]
@@ -62,7 +62,7 @@ def archive_pages(view: View) -> Iterator[Page]:
 
 
 def _category_pages(
-    view: View, category: Record, cohorts: list[Record], archive: list[Manifest]
+    view: View, category: Record, cohorts: list[Record], standing: list[Manifest]
 ) -> Iterator[Page]:
     key = category["category"]
     prompts = [prompt for prompt in view.prompts if prompt["category"] == key]
@@ -74,7 +74,7 @@ def _category_pages(
     yield Page(f"sources/{key}/", "sources.html", shared | {"sources": _sources(view, key)})
     for cohort in cohorts:
         platform = cohort["platform"]
-        with_table = [manifest.id for manifest in archive if (key, platform) in manifest.published]
+        with_table = [manifest.id for manifest in standing if (key, platform) in manifest.published]
         context = shared | {"cohort": cohort, "last_table": next(reversed(with_table), None)}
         yield Page(f"categories/{key}/{platform}/", "leaderboard.html", context)
     for prompt in prompts:

@@ -1,0 +1,198 @@
+"""Filing and deciding corrections."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from answerboard.commands.publishing import conclude, print_changes, said_aloud
+from answerboard.printing import json_option, print_json, print_table, printable
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_REMEDIES = {
+    "roster": ("VERSION", "Use this version of the category's roster."),
+    "alias": ("NAME", "Write the next roster, with this alias for the product."),
+    "add_product": ("NAME", "Write the next roster, with this product."),
+    "mention": ("RUN", "Read this run as naming the product."),
+    "not_mention": ("RUN", "Read this run as not naming the product."),
+    "exclude": ("RUN", "Take this run out of the rankings."),
+    "takedown": ("RUN", "Remove this answer's text from everything public."),
+}
+
+
+def _remedy_options(command: Command) -> Command:
+    options = _REMEDIES | {
+        "product": ("PRODUCT", "The product, if not the one that was filed."),
+        "words": ("TEXT", "With --mention, the answer's words that name it."),
+    }
+    for name, (metavar, text) in reversed(options.items()):
+        command = click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)(command)
+    return command
+
+
+def _decision_options(command: Command) -> Command:
+    for name, text in (("--reason", "Why. It is public."), ("--reviewer", "Who. It is public.")):
+        command = click.option(name, required=True, callback=said_aloud, help=text)(command)
+    return command
+
+
+@click.group()
+def corrections() -> None:
+    """File, examine and decide claims that a snapshot is wrong."""
+
+
+@corrections.command()
+@click.option("--snapshot", required=True, metavar="ID")
+@click.option("--category", required=True)
+@click.option("--platform")
+@click.option("--product")
+@click.option("--run", help="One answer's id.")
+@click.option("--message", required=True, help="What is wrong. It is never public.")
+@click.option("--contact", help="How to reach whoever filed it. It is never public.")
+@json_option
+@click.pass_obj
+def file(root: Path, /, as_json: bool, **claim: Any) -> None:
+    """Enter a correction by hand, and print its reference."""
+    from evidence.clock import now
+    from publisher.corrections.filing import file_correction
+
+    reference = file_correction(root, now(), **claim).reference
+    click.echo(json.dumps({"reference": reference}) if as_json else reference)
+
+
+@corrections.command("list")
+@json_option
+@click.pass_obj
+def list_(root: Path, as_json: bool) -> None:
+    """List every correction, with its status."""
+    from evidence.casebook import Casebook
+    from evidence.store import Store
+    from evidence.workspace import settings_path
+
+    settings_path(root)
+    with Store.open(root) as store:
+        filings, decided = Casebook(store).filings(), Casebook(store).decisions()
+    rows = [
+        filing.model_dump(exclude={"contact"})
+        | {"status": decided[filing.reference].kind if filing.reference in decided else "open"}
+        for filing in filings
+    ]
+    if as_json:
+        print_json(rows)
+        return
+    columns = ["reference", "status", "snapshot", "category", "product"]
+    print_table(
+        [name.capitalize() for name in (*columns, "message")],
+        ([*(row[name] for name in columns), row["message"][:60]] for row in rows),
+    )
+
+
+@corrections.command()
+@click.argument("reference")
+@click.option("--limit", type=click.IntRange(0), default=5, help="How many answers to show.")
+@json_option
+@click.pass_obj
+def show(root: Path, reference: str, limit: int, as_json: bool) -> None:
+    """Put a claim beside the retained answers that bear on it."""
+    from evidence.casebook import Casebook
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+    from publisher.corrections.deciding import answers_for, open_case
+
+    workspace = load_workspace(root)
+    with Store.open(root) as store:
+        case = open_case(workspace, store, reference)
+        answers, entry = answers_for(case), Casebook(store).decisions().get(case.filing.reference)
+    if as_json:
+        decision = entry.model_dump() if entry else None
+        print_json(case.filing.model_dump() | {"decision": decision, "answers": answers[:limit]})
+        return
+    status = f"{entry.kind} by {entry.reviewer}: {entry.reason}" if entry else "open"
+    for name, value in (case.filing.model_dump(exclude_none=True) | {"status": status}).items():
+        click.echo(f"{name:10} {printable(value)}")
+    for run in answers[:limit]:
+        named = printable(", ".join(json.loads(run["named"]))) or "nobody"
+        click.echo(
+            f"\nRun {run['id']}: {run['platform']}, {run['prompt_id']}. Read as naming {named}."
+        )
+        for line in run["answer"].splitlines():
+            click.echo(f"  > {printable(line)}")
+    click.echo(
+        f"\nThat is {min(limit, len(answers))} of {len(answers)} answers; --limit shows more."
+    )
+
+
+@corrections.command()
+@click.argument("reference")
+@_remedy_options
+@json_option
+@click.pass_obj
+def preview(root: Path, /, reference: str, as_json: bool, **request: str | None) -> None:
+    """Show every row that a remedy would change, and change nothing."""
+    _apply(root, reference, request, "a preview", "A preview.", as_json, is_preview=True)
+
+
+@corrections.command()
+@click.argument("reference")
+@_remedy_options
+@_decision_options
+@json_option
+@click.pass_obj
+def accept(
+    root: Path, /, reference: str, reviewer: str, reason: str, as_json: bool, **request: str | None
+) -> None:
+    """Apply one remedy, and publish the snapshot's revision."""
+    _apply(root, reference, request, reviewer, reason, as_json, is_preview=False)
+
+
+@corrections.command()
+@click.argument("reference")
+@_decision_options
+@json_option
+@click.pass_obj
+def reject(root: Path, reference: str, reviewer: str, reason: str, as_json: bool) -> None:
+    """Decline a correction, and say why in the public log."""
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+    from publisher.corrections import deciding
+
+    workspace = load_workspace(root)
+    with Store.open(root, write=True) as store:
+        case = deciding.open_case(workspace, store, reference)
+        report = deciding.reject(case, deciding.Decision(reviewer, reason, now()))
+    conclude(report, as_json, f"Rejected {case.filing.reference}. The reason is in the public log.")
+
+
+def _apply(
+    root: Path,
+    reference: str,
+    request: dict[str, str | None],
+    reviewer: str,
+    reason: str,
+    as_json: bool,
+    is_preview: bool,
+) -> None:
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+    from publisher.corrections import deciding
+    from publisher.corrections.remedies import Request
+
+    if sum(bool(request[name]) for name in _REMEDIES) != 1:
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in _REMEDIES)
+        raise click.UsageError(f"Give exactly one remedy: {flags}.")
+    workspace = load_workspace(root)
+    with Store.open(root, write=True) as store:
+        case = deciding.open_case(workspace, store, reference)
+        decision = deciding.Decision(reviewer, reason, now())
+        report = deciding.accept(case, Request(**request), decision, preview=is_preview)
+    if not as_json:
+        print_changes(report)
+    done = f"Accepted {case.filing.reference}. {report.live} is live."
+    if report.outcome == "archived":
+        done += f" The revision, {report.snapshot}, is in the archive."
+    conclude(report, as_json, "It passes every gate. Nothing was changed." if is_preview else done)

@@ -1,0 +1,1 @@
+"""Corrections: filing one, deciding it, and publishing what changed."""

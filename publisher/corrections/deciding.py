@@ -1,0 +1,125 @@
+"""Decide a correction, and publish the result. Each step needs the store open for writing."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from evidence.casebook import Casebook, Entry
+from evidence.problems import AnswerboardError
+from evidence.store import Store
+from evidence.times import stamp
+from evidence.workspace import Workspace
+from publisher.candidates import workbench
+from publisher.corrections.remedies import Case, Request, adopt
+from publisher.corrections.revising import revise
+from publisher.corrections.takedowns import take_down
+from publisher.database import Index, Record
+from publisher.promotion import Shelf
+from publisher.releases import Release
+from publisher.report import Report, changes_from
+
+
+@dataclass(frozen=True)
+class Decision:
+    reviewer: str
+    reason: str
+    at: datetime
+
+
+def open_case(workspace: Workspace, store: Store, reference: str) -> Case:
+    """Against the day's latest revision, so that corrections add up."""
+    filing = Casebook(store).filing(reference)
+    shelf = Shelf(workspace.root)
+    filed = shelf.find(filing.snapshot)
+    revisions = [s for s in shelf.standing() if s.manifest.window_end == filed.manifest.window_end]
+    return Case(workspace, store, filing, revisions[-1] if revisions else filed)
+
+
+def answers_for(case: Case) -> list[Record]:
+    """The retained answers that bear on a claim, the likeliest first."""
+    filing = case.filing
+    with Index.open(case.snapshot.folder) as index:
+        runs = index.rows(
+            """SELECT *, (SELECT json_group_array(product) FROM
+                    (SELECT product FROM mentions WHERE run_id = id ORDER BY position)) AS named,
+                EXISTS (SELECT 1 FROM mentions WHERE run_id = id AND product_slug = ?4) AS credited
+            FROM runs WHERE category = ?1 AND coalesce(nullif(?2, 'overall'), platform) = platform
+                AND coalesce(?3, id) = id AND outcome IN ('answered', 'refused')""",
+            *(filing.category, filing.platform, filing.run, filing.product),
+        )
+    runs = [run | {"answer": case.retained_text(run)} for run in runs]
+    terms = set(re.findall(r'(?<=["“])[^"“”]+(?=["”])|\b[A-Z]\w{2,}', filing.message))
+    return sorted(runs, key=lambda run: (-sum(t in run["answer"] for t in terms), -run["credited"]))
+
+
+def accept(case: Case, request: Request, decision: Decision, *, preview: bool = False) -> Report:
+    workspace, store, casebook = case.workspace, case.store, Casebook(case.store)
+    shelf = Shelf(workspace.root)
+    entry = _entry(case, "accepted", decision)
+    if case.snapshot.manifest.id in shelf.withdrawn() and not request.takedown:
+        raise AnswerboardError(f"{entry.snapshot} was rolled back. Reject this, or file it again.")
+    entry.remedy, rosters = case.remedy(request)
+    rulings = casebook.rulings()
+    rulings.add(entry)
+    if not preview:
+        shelf.recover()
+    with workbench(workspace.root) as bench:
+        if case.snapshot.manifest.id in shelf.withdrawn():
+            # A revision would bring the withdrawn figures back.
+            revision, changes = shelf.live() or case.snapshot, []
+        else:
+            revision = revise(workspace, store, bench, case.snapshot, rosters, rulings, decision.at)
+            with Index.open(revision.folder) as index:
+                changes = changes_from(case.snapshot, index)
+            entry.revision = revision.manifest.id
+        entry.changes = [change.model_dump() for change in changes]
+        release = Release(workspace, bench, revision, [*casebook.log(), entry])
+        report = release.vet().model_copy(update={"changes": changes})
+        if preview or report.outcome == "rejected":
+            return report
+
+        for roster in rosters.values():
+            adopt(workspace, roster)
+            store.freeze(roster)
+        casebook.record(entry)
+        shelf.discard_held()  # it was built without this decision
+        if answer_hash := entry.remedy.answer_hash:
+            for snapshot in shelf.promoted():
+                take_down(snapshot, answer_hash, entry.reference, bench)
+            release.vet()  # the site holds copies of those files
+        report = release.promote(report)
+        if answer_hash:
+            shelf.drop_earlier_editions()
+        return report
+
+
+def reject(case: Case, decision: Decision) -> Report:
+    shelf, casebook = Shelf(case.workspace.root), Casebook(case.store)
+    entry = _entry(case, "rejected", decision)
+    shelf.recover()
+    with workbench(case.workspace.root) as bench:
+        release = Release(
+            case.workspace, bench, shelf.live() or case.snapshot, [*casebook.log(), entry]
+        )
+        report = release.vet()
+        if report.outcome == "rejected":
+            return report
+        casebook.record(entry)
+        return release.promote(report)
+
+
+def _entry(case: Case, kind: Literal["accepted", "rejected"], decision: Decision) -> Entry:
+    if earlier := Casebook(case.store).decisions().get(case.filing.reference):
+        raise AnswerboardError(
+            f"{earlier.reference} was {earlier.kind} on {earlier.decided_at[:10]}, and a decision "
+            "is final. File a new correction to change it."
+        )
+    return Entry(
+        reference=case.filing.reference,
+        kind=kind,
+        decided_at=stamp(decision.at),
+        reviewer=decision.reviewer,
+        reason=decision.reason,
+        snapshot=case.snapshot.manifest.id,
+    )

@@ -1,0 +1,158 @@
+"""From what a reviewer asked for to a remedy that has been checked against the snapshot."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import tomlkit
+
+from evidence.casebook import Filing, Remedy
+from evidence.names import fold
+from evidence.problems import AnswerboardError, Problems
+from evidence.rosters import Product, Roster
+from evidence.slugs import check_label
+from evidence.store import Store
+from evidence.tables import read_lines
+from evidence.versions import next_version
+from evidence.workspace import Workspace, load_workspace, read_version, settings_path
+from publisher.corrections.revising import frozen_roster
+from publisher.database import Index, Record
+from publisher.promotion import Snapshot
+from publisher.review.drafts import by_name, not_rostered, write_rows
+from scorer.mentions import Matcher
+from scorer.reading import Reading
+
+
+@dataclass(frozen=True)
+class Request:
+    """Exactly one of the first seven is given."""
+
+    roster: str | None = None
+    alias: str | None = None
+    add_product: str | None = None
+    mention: str | None = None
+    not_mention: str | None = None
+    exclude: str | None = None
+    takedown: str | None = None
+    product: str | None = None
+    words: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    workspace: Workspace
+    store: Store
+    filing: Filing
+    snapshot: Snapshot
+
+    def remedy(self, request: Request) -> tuple[Remedy, dict[str, Roster]]:
+        """With the roster that it brings, if any, by category."""
+        if (
+            named_run := request.mention
+            or request.not_mention
+            or request.exclude
+            or request.takedown
+        ):
+            return self._for_a_run(request, self._run(named_run)), {}
+        roster = self._roster(request)
+        return Remedy(kind="roster", category=roster.category, roster=roster.version), {
+            roster.category: roster
+        }
+
+    def retained_text(self, run: Record) -> str:
+        """From the evidence, which keeps what a snapshot may withhold."""
+        stored = self.store.run(run["source_id"] or run["id"])
+        return stored.answer if stored else ""
+
+    def _for_a_run(self, request: Request, run: Record) -> Remedy:
+        about = {"category": run["category"], "run": run["id"]}
+        if request.exclude:
+            if not run["eligible"]:
+                raise AnswerboardError(f"Run {run['id']} is already excluded ({run['exclusion']}).")
+            return Remedy(kind="exclusion", **about)
+        if not (answer := self.retained_text(run)) or run["in_english"] is None:
+            raise AnswerboardError(f"Run {run['id']} has no answer.")
+        if request.takedown:
+            return Remedy(kind="takedown", answer_hash=run["answer_hash"], **about)
+        roster = self._published_roster(run["category"])
+        product = self._product(request, roster)
+        if request.not_mention:
+            return Remedy(kind="not_mention", product=product.slug, **about)
+        span = _span(answer, product, roster, request.words)
+        return Remedy(kind="mention", product=product.slug, span=span, **about)
+
+    def _run(self, name: str) -> Record:
+        with Index.open(self.snapshot.folder) as index:
+            for run in index.rows("SELECT * FROM runs WHERE ? IN (id, source_id)", name):
+                return run
+        raise AnswerboardError(f'Snapshot {self.snapshot.manifest.id} has no run "{name}".')
+
+    def _published_roster(self, category: str) -> Roster:
+        versions = {c["category"]: c["roster_version"] for c in self.snapshot.manifest.categories}
+        return frozen_roster(self.store, category, versions[category])
+
+    def _product(self, request: Request, roster: Roster) -> Product:
+        if not (name := request.product or self.filing.product):
+            raise AnswerboardError("The correction names no product. Give one with --product.")
+        if not (product := by_name(roster).get(fold(name))):
+            raise AnswerboardError(not_rostered(name, roster))
+        return product
+
+    def _roster(self, request: Request) -> Roster:
+        root, category = self.workspace.root, self.filing.category
+        if request.roster:
+            try:
+                return read_version(root, Roster, category, check_label(request.roster), self.store)
+            except ValueError as error:
+                raise AnswerboardError(str(error)) from None
+        # Built on today's roster, since it takes that one's place in later snapshots too.
+        current = self.workspace.rosters.get(category) or self._published_roster(category)
+        rows = [dict(row) for row in current.rows]
+        if request.alias:
+            row = rows[current.products.index(self._product(request, current))]
+            row["aliases"] = "|".join(filter(None, [row.get("aliases"), request.alias]))
+        else:
+            rows.append({"name": str(request.add_product)})
+        taken = [path.stem for path in (root / Roster.folder / category).glob("*.csv")]
+        version = next_version(current.version, [*taken, *self.store.used(Roster.folder, category)])
+        with TemporaryDirectory() as folder:
+            path = Path(folder, Roster.path_of(category, version))
+            write_rows(path, rows)
+            try:
+                return Roster.read(path)
+            except Problems as error:
+                raise AnswerboardError(" ".join(p.message for p in error.problems)) from None
+
+
+def adopt(workspace: Workspace, roster: Roster) -> None:
+    """Choose a roster in the settings, so that later snapshots keep the correction."""
+    path = workspace.root / Roster.path_of(roster.category, roster.version)
+    is_new = not path.exists()
+    if is_new:
+        write_rows(path, roster.rows)
+    settings = settings_path(workspace.root)
+    before = settings.read_bytes()
+    document = tomlkit.parse("".join(read_lines(settings)))
+    if table := document.get("categories", {}).get(roster.category):
+        table["roster"] = roster.version
+    settings.write_text(tomlkit.dumps(document), encoding="utf-8", newline="")
+    try:
+        load_workspace(workspace.root)
+    except Problems:
+        settings.write_bytes(before)
+        if is_new:
+            path.unlink()
+        raise
+
+
+def _span(answer: str, product: Product, roster: Roster, words: str | None) -> tuple[int, int]:
+    """The first place where the answer has the words, or a doubtful spelling of the product."""
+    if words:
+        if (start := answer.find(words)) < 0:
+            raise AnswerboardError(f'The answer does not hold "{words}". Copy the words exactly.')
+        return start, start + len(words)
+    reading = Reading.of(answer, Matcher(roster.products))
+    for doubt in (*reading.unresolved, *reading.rejected):
+        if product.slug in doubt.candidates:
+            return doubt.start, doubt.end
+    raise AnswerboardError(f"Say which of the answer's words name {product.name}, with --words.")

@@ -1,0 +1,99 @@
+"""Run the gates on a snapshot and the site around it, and then put both live."""
+
+import shutil
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from evidence.casebook import Entry
+from evidence.workspace import Workspace
+from publisher.database import Index
+from publisher.gates import FIGURE_GATES, SITE_GATES, Candidate, Gate
+from publisher.promotion import Shelf, Snapshot
+from publisher.report import GateResult, Report, changes_from
+from publisher.site.building import Archive, build_site
+
+
+@dataclass
+class Release:
+    workspace: Workspace
+    bench: Path
+    snapshot: Snapshot
+    """A candidate, or one from the shelf when only the site is rebuilt."""
+    log: list[Entry]
+    waived: list[Gate] = field(default_factory=list)
+    withdrawing: str | None = None
+    """The live snapshot's id, in a rollback."""
+
+    def __post_init__(self) -> None:
+        self.shelf = Shelf(self.workspace.root)
+        self.live = self.shelf.live()
+        self.is_new = self.snapshot.folder.parent != self.shelf.snapshots
+
+    @property
+    def shown(self) -> Snapshot:
+        """What is live afterwards. An earlier window never displaces a later one by itself."""
+        if not self.live or self.withdrawing:
+            return self.snapshot
+        # A live snapshot that was dated ahead by mistake must not hold back those that follow.
+        manifest, live_end = self.snapshot.manifest, self.live.manifest.window_end
+        today = date.fromisoformat(manifest.published_at[:10]) if self.is_new else date.max
+        return self.live if manifest.window_end < live_end <= today else self.snapshot
+
+    def vet(self) -> Report:
+        """Builds the site on the bench, and changes nothing public."""
+        replaced = self.live if self.shown is self.snapshot else None
+        with Index.open(self.snapshot.folder) as index:
+            against = replaced.manifest if replaced and self.is_new else None
+            candidate = Candidate(index, None, against)
+            results = [self._run(gate, candidate) for gate in FIGURE_GATES]
+            if self.is_new:
+                accepted = {r.name: r.failures for r in results if r.status == "accepted"}
+                self.snapshot.manifest.overrides = accepted
+                self.snapshot.manifest.write(self.snapshot.folder)
+            if _all_pass(results):
+                candidate.site = self._build_site()
+                results += [self._run(gate, candidate) for gate in SITE_GATES]
+            else:
+                results += [GateResult(name=gate.name, status="not run") for gate in SITE_GATES]
+            return Report(
+                snapshot=self.snapshot.manifest.id,
+                outcome="passed" if _all_pass(results) else "rejected",
+                live=self.live.manifest.id if self.live else None,
+                cohorts=index.rows("SELECT * FROM cohorts"),
+                gates=results,
+                changes=changes_from(replaced, index) if self.shown is self.snapshot else [],
+            )
+
+    def promote(self, report: Report) -> Report:
+        """Only after `vet` has passed."""
+        live_id = self.shown.manifest.id
+        outcome = "promoted" if self.shown is self.snapshot else "archived"
+        self.shelf.promote(self.bench / "site", live_id, self.snapshot if self.is_new else None)
+        if self.withdrawing:
+            self.shelf.withdraw(self.withdrawing)
+        elif not self.is_new:
+            outcome = "unchanged"
+        return report.model_copy(update={"outcome": outcome, "live": live_id})
+
+    def _build_site(self) -> Path:
+        site = self.bench / "site"
+        shutil.rmtree(site, ignore_errors=True)
+        snapshots = self.shelf.promoted() + [self.snapshot] * self.is_new
+        withdrawn = self.shelf.withdrawn() | set(filter(None, [self.withdrawing]))
+        build_site(
+            site, self.workspace, Archive(snapshots, self.shown.manifest.id, withdrawn, self.log)
+        )
+        return site
+
+    def _run(self, gate: Gate, candidate: Candidate) -> GateResult:
+        if not (failures := list(gate.failures(candidate))):
+            return GateResult(name=gate.name, status="passed")
+        waived = gate in self.waived
+        return GateResult(
+            name=gate.name, status="accepted" if waived else "failed", failures=failures
+        )
+
+
+def _all_pass(results: list[GateResult]) -> bool:
+    return all(result.status != "failed" for result in results)

@@ -1,0 +1,160 @@
+import json
+
+import feedparser
+import pytest
+from conftest import ROSTER, full_cohort, run_row
+
+DECISION = ["--reviewer", "The editor", "--reason", "The answers bear it out."]
+CITED = {"citations": ["https://a.example/"]}
+BRIXLY = "SELECT mentioned_runs, eligible_runs FROM rankings WHERE product = 'Brixly'"
+
+
+@pytest.fixture
+def wrong(space):
+    """Ten answers call Brixly "Brix", which the roster does not know."""
+    odd = run_row("odd", "Avoid Brixly, the xylophonic zeppelin. I recommend Quorva.", **CITED)
+    space.load([*full_cohort("Quorva, then Brix.", **CITED), odd])
+    space.publish()
+    return space
+
+
+def file(space, snapshot="2026-08-24"):
+    claim = [
+        "--product",
+        "Brixly",
+        "--message",
+        'We are "Brix". Ring 555-0100.',
+        "--contact",
+        "a@b.example",
+    ]
+    return space(
+        "corrections", "file", "--snapshot", snapshot, "--category", "crm", *claim
+    ).stdout.strip()
+
+
+def accept(space, *remedy, code=0):
+    return space("corrections", "accept", file(space), *remedy, *DECISION, code=code)
+
+
+def test_show_and_preview_inform_a_decision_and_change_nothing(wrong):
+    reference = file(wrong)
+    before = wrong.public_bytes(), wrong.read("answerboard.toml")
+    assert "open" in wrong("corrections", "list").stdout
+    shown = wrong("corrections", "show", reference).stdout
+    assert 'We are "Brix"' in shown and "> Quorva, then Brix." in shown
+    report = json.loads(
+        wrong("corrections", "preview", reference, "--alias", "Brix", "--json").stdout
+    )
+    brixly = next(row for row in report["changes"] if row["product"] == "Brixly")
+    assert (brixly["named_before"], brixly["named"]) == (1, 11)
+    assert (wrong.public_bytes(), wrong.read("answerboard.toml")) == before
+    assert not (wrong.root / "rosters/crm/v2.csv").exists()
+
+
+def test_a_revision_uses_the_same_runs_and_design_and_the_original_stays(wrong):
+    wrong.load([run_row("late", "Zolto CRM")])
+    wrong.replace("answerboard.toml", "repeats = 2", "repeats = 9  # mine")
+    runs = wrong.runs()
+    accept(wrong, "--alias", "Brix")
+    assert wrong.query("SELECT id FROM snapshot") == [("2026-08-24.2",)]
+    assert wrong.query(BRIXLY) == [(11, 11)]
+    assert "Superseded" in wrong.page("snapshots/2026-08-24/crm/aster/")
+    assert "1 → 11" in wrong.page("corrections/")
+    assert "accepted" in feedparser.parse(wrong.read("public/feed.xml")).entries[0].title
+    assert wrong.query(
+        "SELECT revision FROM corrections", file="public/downloads/corrections.db"
+    ) == [("2026-08-24.2",)]
+    assert not any(
+        b"555-0100" in page or b"a@b.ex" in page for page in wrong.public_bytes().values()
+    )
+    assert 'roster = "v2"' in wrong.read("answerboard.toml") and "# mine" in wrong.read(
+        "answerboard.toml"
+    )
+    assert wrong.runs() == runs
+    wrong("verify")
+
+
+@pytest.mark.parametrize(
+    ("remedy", "expected"),
+    [
+        (["--mention", "aster-1-0", "--words", "Brix"], (2, 11)),
+        (["--not-mention", "odd"], (0, 11)),
+        (["--exclude", "odd"], (0, 10)),
+    ],
+)
+def test_a_ruling_on_one_run_holds_in_later_snapshots_and_rereadings(wrong, remedy, expected):
+    accept(wrong, *remedy)
+    assert wrong.query(BRIXLY) == [expected]
+    wrong.write("rosters/crm/v2.csv", ROSTER + "Tarn,,\n")
+    wrong.replace("answerboard.toml", 'roster = "v1"', 'roster = "v2"')
+    wrong.publish(as_of="2026-08-25")
+    assert wrong.query(BRIXLY) == [expected]
+    wrong("verify")
+
+
+def test_correcting_an_old_snapshot_leaves_the_newer_one_live(wrong):
+    wrong.publish(as_of="2026-08-25")
+    assert "2026-08-24.2, is in the archive" in accept(wrong, "--add-product", "Brix").stdout
+    assert wrong.query("SELECT id FROM snapshot") == [("2026-08-25",)]
+    assert "10 of 11" in wrong.page("snapshots/2026-08-24.2/crm/aster/")
+
+
+def test_a_takedown_leaves_no_byte_of_the_text_but_its_hash_and_counts(wrong):
+    wrong.publish(as_of="2026-08-25")
+    hashed = json.loads(wrong.read("public/manifest.json"))["content_hash"]
+
+    def holders():
+        folders = (wrong.root / name for name in ("public", "snapshots", ".editions", "candidates"))
+        files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
+        return [path for path in files if b"xylophonic" in path.read_bytes()]
+
+    assert holders()
+    accept(wrong, "--takedown", "odd")
+    assert holders() == []
+    assert "taken down" in wrong.page("snapshots/2026-08-24/")
+    assert "taken down" in wrong.page("prompts/crm/q1/aster/")
+    wrong("verify", "--expect", hashed)
+    wrong.publish(as_of="2026-08-26")
+    assert holders() == [] and wrong.query(BRIXLY) == [(1, 11)]
+
+
+def test_a_remedy_that_fails_a_gate_is_not_accepted(live):
+    before = live.public_bytes()
+    assert "some_cohort" in accept(live, "--exclude", "aster-1-0", code=1).stdout
+    assert live.public_bytes() == before and "open" in live("corrections", "list").stdout
+
+
+@pytest.mark.parametrize(
+    ("remedy", "code", "message"),
+    [
+        ([], 2, "exactly one remedy"),
+        (["--alias", "Quorva"], 1, "claimed by both"),
+        (["--exclude", "nothing"], 1, 'no run "nothing"'),
+        (["--mention", "aster-1-0"], 1, "--words"),
+        (["--roster", "v7"], 1, "no such file"),
+    ],
+)
+def test_a_remedy_that_cannot_apply_says_why(wrong, remedy, code, message):
+    assert message in accept(wrong, *remedy, code=code).stderr
+
+
+def test_a_rejection_is_logged_and_final(wrong):
+    reference = file(wrong)
+    wrong("corrections", "reject", reference, "--reviewer", "The editor", "--reason", "<b>No.</b>")
+    assert "&lt;b&gt;No." in wrong.page("corrections/")
+    assert wrong.query("SELECT id FROM snapshot") == [("2026-08-24",)]
+    again = wrong("corrections", "accept", reference, "--alias", "Brix", *DECISION, code=1)
+    assert "is final" in again.stderr
+
+
+def test_rollback_restores_the_snapshot_before_and_says_so(live):
+    assert "no earlier snapshot" in live("rollback", code=1).stderr
+    live.load(full_cohort("Zolto CRM", tag="bad"))
+    live.publish(as_of="2026-08-25")
+    live("rollback", "--reason", "A bad import.")
+    assert live.query("SELECT id FROM snapshot") == [("2026-08-24",)]
+    assert "10 of 10" in live.page("categories/crm/aster/")
+    assert "A bad import." in live.page("corrections/")
+    assert "Rolled back" in live.page("snapshots/2026-08-25/")
+    live.publish(as_of="2026-08-26")
+    assert live.query("SELECT DISTINCT snapshot_id FROM earlier_rankings") == [("2026-08-24",)]
