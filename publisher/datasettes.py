@@ -10,12 +10,14 @@ from jinja2 import ChoiceLoader, DictLoader
 from markupsafe import Markup
 
 from publisher import datasette_plugin
+from publisher.corrections.log import TABLES as LOG_TABLES
 from publisher.database import FILE_NAME as DATABASE
 from publisher.database import Index, Record, tables
 from publisher.queries import QUERIES
 
 DATA = "/data"
 LIVE = "index"
+LOG = "corrections"
 
 SETTINGS = {
     "base_url": f"{DATA}/",
@@ -67,8 +69,10 @@ def database_name(snapshot_id: str) -> str:
     return snapshot_id.replace(".", "_")
 
 
-async def open_datasette(folder: Path, name: str, archive: list[str]) -> Any:
-    """Serve one snapshot under a name, with links to the databases in the archive."""
+async def open_datasette(
+    folder: Path, name: str, archive: list[str], log: Path | None = None
+) -> Any:
+    """Serve one snapshot under a name, with links to the archive and any corrections log."""
     with Index.open(folder) as index:
         snapshot = index.snapshot
         present = index.column("SELECT name FROM sqlite_master")
@@ -80,6 +84,8 @@ async def open_datasette(folder: Path, name: str, archive: list[str]) -> Any:
     )
     datasette.remove_database("_memory")
     datasette.add_database(Database(datasette, str(folder / DATABASE), is_mutable=False), name)
+    if log and log.is_file():
+        datasette.add_database(Database(datasette, str(log), is_mutable=False), LOG)
     templates = datasette.jinja_env
     templates.loader = ChoiceLoader([DictLoader({"base.html": BASE}), templates.loader])
     templates.globals["simulated"] = snapshot["simulated"]
@@ -120,7 +126,13 @@ def _metadata(snapshot: Record, name: str, present: list[str], archive: list[str
                 "description_html": summary,
                 "tables": described,
                 "queries": {key: asdict(query) | credit for key, query in QUERIES.items()},
-            }
+            },
+            LOG: credit
+            | {
+                "title": "Corrections",
+                "description": "Every decision on a correction, and the figures that it changed.",
+                "tables": {key: asdict(table) for key, table in LOG_TABLES.items()},
+            },
         },
     }
 

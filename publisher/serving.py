@@ -1,4 +1,4 @@
-"""One ASGI application: the live site at /, and Datasette on the snapshots at /data/."""
+"""One ASGI application: the live site at /, its correction form, and Datasette at /data/."""
 
 import asyncio
 import mimetypes
@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from datasette.utils.asgi import Response, asgi_send_file
 
+from publisher.corrections import form
 from publisher.database import FILE_NAME as DATABASE
 from publisher.datasettes import DATA, LIVE, database_name, open_datasette
 from publisher.manifest import Manifest
@@ -19,17 +20,20 @@ Channel = Callable[..., Awaitable[Any]]
 
 RETIRE_AFTER_SECONDS = 300
 MAX_OPEN = 8
+LOG_FILE = "downloads/corrections.db"
 
 HEADERS = {
     b"x-content-type-options": b"nosniff",
     b"content-security-policy": b"frame-ancestors 'self'",
-    b"access-control-allow-origin": b"*",  # all that is served is public, and nobody signs in
 }
+PUBLIC = HEADERS | {b"access-control-allow-origin": b"*"}  # nobody signs in
+PRIVATE = HEADERS | {b"cache-control": b"no-store"}  # the form repeats what a visitor typed
 
 
 class Server:
     def __init__(self, root: Path) -> None:
         self._shelf = Shelf(root)
+        self._form = form.Form(root)
         self._switching = asyncio.Lock()
         self._edition: tuple[Path, Path] | None = None
         self._folders: dict[str, Path] = {}
@@ -39,7 +43,11 @@ class Server:
     async def __call__(self, scope: Scope, receive: Channel, send: Channel) -> None:
         if scope["type"] != "http":
             return
-        send = _with_headers(send)
+        if scope["path"] in form.PATHS:
+            response = await self._form.respond(scope, receive)
+            await response.asgi_send(_with_headers(send, PRIVATE))
+            return
+        send = _with_headers(send, PUBLIC)
         if scope["path"].startswith(f"{DATA}/-/databases"):  # it would show the server's folders
             await Response.text("Not found", 404).asgi_send(send)
         elif scope["path"] == DATA or scope["path"].startswith(f"{DATA}/"):
@@ -61,7 +69,10 @@ class Server:
             name = name if name in self._folders else LIVE
             if name not in self._open:
                 archive = [other for other in self._folders if other != LIVE]
-                datasette = await open_datasette(self._folders[name], name, archive)
+                log = self._shelf.public.resolve() / LOG_FILE
+                datasette = await open_datasette(
+                    self._folders[name], name, archive, log if name == LIVE else None
+                )
                 self._open[name] = datasette, datasette.app()
             self._open[name] = self._open.pop(name)
             if len(self._open) > MAX_OPEN:
@@ -114,11 +125,11 @@ def _close(datasette: Any) -> None:
         database.close()
 
 
-def _with_headers(send: Channel) -> Channel:
+def _with_headers(send: Channel, headers: dict[bytes, bytes]) -> Channel:
     async def sending(message: Scope) -> None:
         if message["type"] == "http.response.start":
-            own = [pair for pair in message["headers"] if pair[0].lower() not in HEADERS]
-            message = {**message, "headers": [*own, *HEADERS.items()]}
+            own = [pair for pair in message["headers"] if pair[0].lower() not in headers]
+            message = {**message, "headers": [*own, *headers.items()]}
         await send(message)
 
     return sending

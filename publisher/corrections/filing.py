@@ -1,0 +1,126 @@
+"""Check a claim against the snapshot that it is about, and keep it."""
+
+import re
+import sqlite3
+from datetime import datetime
+from pathlib import Path
+
+from evidence.casebook import Casebook, Filing
+from evidence.problems import AnswerboardError
+from evidence.slugs import slugify
+from evidence.store import FILE_NAME as EVIDENCE
+from evidence.store import Busy, Store
+from publisher.database import FILE_NAME as DATABASE
+from publisher.database import Index
+from publisher.promotion import Shelf
+
+MAX_MESSAGE = 5000
+MAX_FIELD = 254
+
+# A filing is read in a terminal, which would obey control characters.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Mistake(AnswerboardError):
+    """Something that the sender can mend. Unlike other errors, it is safe to show to anyone."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+def file_correction(
+    root: Path,
+    now: datetime,
+    *,
+    snapshot: str,
+    category: str,
+    message: str,
+    platform: str | None = None,
+    product: str | None = None,
+    run: str | None = None,
+    contact: str | None = None,
+) -> Filing:
+    """Takes no lock, so it works during a collection or a publication."""
+    snapshot, category = _line("snapshot", snapshot), _line("category", category)
+    platform, product = _line("platform", platform), _line("product", product)
+    run, contact = _line("run", run), _line("contact", contact)
+    message = _clean("message", "\n".join(message.splitlines()), MAX_MESSAGE)
+    if not message:
+        raise Mistake("message", "The message is empty. Say what is wrong.")
+    with Index.open(_folder(root, snapshot)) as index:
+        _check_subject(index, category, platform, run)
+        product = _slug(index, category, product) or product
+    if not (root / EVIDENCE).is_file():  # the store would open in memory, and lose the filing
+        raise AnswerboardError(f"{root / EVIDENCE} is missing, so nothing can be filed.")
+    try:
+        with Store.open(root) as store:
+            return Casebook(store).file(
+                now,
+                snapshot=snapshot,
+                category=category,
+                platform=platform or None,
+                product=product or None,
+                run=run or None,
+                message=message,
+                contact=contact or None,
+            )
+    except sqlite3.OperationalError as error:
+        raise Busy(f"The correction was not filed: {error}. Try again.") from None
+
+
+def open_snapshots(root: Path) -> dict[str, Path]:
+    """The folders of the snapshots that a correction can be about, by id, newest first."""
+    return {
+        snapshot.manifest.id: snapshot.folder
+        for snapshot in reversed(Shelf(root).promoted())
+        if (snapshot.folder / DATABASE).is_file()
+    }
+
+
+def _line(field: str, text: str | None) -> str:
+    return _clean(field, " ".join((text or "").split()), MAX_FIELD)
+
+
+def _clean(field: str, text: str, limit: int) -> str:
+    text = _UNPRINTABLE.sub("", text).strip()
+    if len(text) > limit:
+        raise Mistake(field, f"The {field} is too long. Keep it to {limit:,} characters.")
+    return text
+
+
+def _folder(root: Path, snapshot: str) -> Path:
+    folders = open_snapshots(root)
+    if snapshot not in folders:
+        hint = f"The newest is {next(iter(folders))}." if folders else "None has been published."
+        raise Mistake("snapshot", f'There is no snapshot "{snapshot}" to correct. {hint}')
+    return folders[snapshot]
+
+
+def _check_subject(index: Index, category: str, platform: str, run: str) -> None:
+    _choose("category", category, index.column("SELECT category FROM categories"))
+    if platform:
+        query = "SELECT platform FROM platforms UNION SELECT platform FROM cohorts"
+        _choose("platform", platform, index.column(query))
+    if run:
+        found = index.column(
+            "SELECT platform FROM runs WHERE id = ? AND category = ?", run, category
+        )
+        if not found:
+            raise Mistake("run", f'This snapshot has no answer "{run}" in {category}.')
+        if platform and platform not in found:
+            raise Mistake("platform", f"Answer {run} came from {found[0]}, not {platform}.")
+
+
+def _choose(field: str, value: str, known: list[str]) -> None:
+    if value not in known:
+        fault = f'This snapshot has no {field} "{value}".' if value else f"The {field} is missing."
+        raise Mistake(field, f"{fault} Choose from: {', '.join(known)}.")
+
+
+def _slug(index: Index, category: str, product: str) -> str | None:
+    """A renamed product keeps its slug, so its name need not lead there."""
+    rows = index.rows("SELECT product, product_slug FROM products WHERE category = ?", category)
+    slugs = {slugify(row["product"]): row["product_slug"] for row in rows}
+    slugs |= {row["product_slug"]: row["product_slug"] for row in rows}
+    return slugs.get(product) or slugs.get(slugify(product))

@@ -1,0 +1,173 @@
+import html
+import re
+import socket
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from conftest import run_row
+from test_serving import serving
+
+from evidence.casebook import Casebook, Entry
+from evidence.problems import AnswerboardError
+from evidence.store import Store
+from publisher.corrections import form
+from publisher.corrections.filing import file_correction
+
+NOW = datetime(2026, 8, 25, tzinfo=UTC)
+CLAIM = {"snapshot": "2026-08-24", "category": "crm", "message": "Private words"}
+HOSTILE = '</textarea>"><script>alert(1)</script> {{ 7 * 7 }} \\1'
+
+
+def post(client, headers=None, **fields):
+    return client.post("/corrections/", data=CLAIM | fields, headers=headers)
+
+
+def filings(space):
+    with Store.open(space.root) as store:
+        return Casebook(store).filings()
+
+
+def link(page, text="Report a mistake"):
+    return html.unescape(re.search(f'href="([^"]*)"[^>]*>{text}<', page)[1])
+
+
+def test_a_claim_is_checked_against_its_snapshot(live):
+    def file(**fields):
+        return file_correction(live.root, NOW, **CLAIM | fields)
+
+    products = [file(product=name).product for name in ("Nimbo Desk", "nimbo-desk", "New One", "")]
+    assert products == ["nimbo-desk", "nimbo-desk", "New One", None]
+    assert file(message="a\r\nb\x1b").message == "a\nb"
+    wrong = [(field, "nowhere") for field in ("snapshot", "category", "platform", "run")]
+    for field, value in [*wrong, ("snapshot", "current")]:
+        with pytest.raises(AnswerboardError, match=f'no .*"{value}"'):
+            file(**{field: value})
+    for field in form.FIELDS:
+        with pytest.raises(AnswerboardError, match=f"{field} is too long"):
+            file(**{field: "x" * 5001})
+    with pytest.raises(AnswerboardError, match="empty"):
+        file(message=" \n")
+    assert len(filings(live)) == 5
+
+
+def test_a_filing_is_taken_under_the_lock_and_only_its_status_is_public(live):
+    with serving(live) as client:
+        with Store.open(live.root, write=True):
+            sent = post(client, contact="private@vendor.example")
+        [filing] = filings(live)
+        assert sent.status_code == 303 and filing.contact == "private@vendor.example"
+        address = sent.next_request.url
+        page = client.get(address)
+        assert f'id="reference">{filing.reference}</span> is open' in page.text
+        for response in (sent, page):
+            assert response.headers["cache-control"] == "no-store"
+            assert "access-control-allow-origin" not in response.headers
+        decision = {"decided_at": "2026-08-26T00:00:00Z", "reviewer": "Sam", "reason": "It <holds>"}
+        with Store.open(live.root, write=True) as store:
+            Casebook(store).record(
+                Entry(
+                    reference=filing.reference, kind="rejected", snapshot="2026-08-24", **decision
+                )
+            )
+        decided = client.get(address).text
+        assert "is rejected" in decided and "26 August 2026: It &lt;holds&gt;" in decided
+        assert client.get("/corrections/?reference=C-NONE").status_code == 404
+        live.publish(as_of="2026-08-25")
+        assert filing.reference in client.get("/data/corrections/corrections.json").text
+    for content in [page.content, decided.encode(), *live.public_bytes().values()]:
+        assert b"Private words" not in content and b"private@" not in content
+
+
+def test_what_was_typed_is_kept_as_text_after_a_mistake_or_a_busy_database(live):
+    with serving(live) as client:
+        wrong = post(client, **dict.fromkeys(form.FIELDS, HOSTILE))
+        linked = client.get("/corrections/", params={"product": HOSTILE, "reference": HOSTILE})
+        with closing(sqlite3.connect(live.root / "evidence.db")) as other:
+            other.execute("BEGIN IMMEDIATE")
+            busy = post(client, message=HOSTILE)
+    for response, code in ((wrong, 400), (linked, 404), (busy, 503)):
+        assert response.status_code == code
+        assert "<script>alert" not in response.text and HOSTILE in html.unescape(response.text)
+    assert not filings(live)
+
+
+def test_cross_site_and_oversized_posts_are_refused(live):
+    with serving(live) as client:
+        own = str(client.base_url).rstrip("/")
+        for headers, code in [
+            ({"sec-fetch-site": "cross-site", "origin": own}, 403),
+            ({"sec-fetch-site": "same-site"}, 403),
+            ({"origin": "https://other.example"}, 403),
+            ({"origin": "null"}, 403),
+            ({"content-type": "text/plain"}, 415),
+            ({"sec-fetch-site": "same-origin"}, 303),
+            ({"origin": own}, 303),
+            ({"origin": "https://index.example"}, 303),
+        ]:
+            assert post(client, headers).status_code == code, headers
+        start = (
+            "POST /corrections/ HTTP/1.1\r\nHost: x\r\n"
+            "Content-Type: application/x-www-form-urlencoded\r\n"
+        )
+        size = form.MAX_BODY_BYTES + 1
+        for unfinished in (
+            f"Content-Length: {size}\r\n\r\n",
+            f"Transfer-Encoding: chunked\r\n\r\n{size:x}\r\n{'x' * size}",
+        ):
+            with socket.create_connection((client.base_url.host, client.base_url.port), 10) as line:
+                line.sendall((start + unfinished).encode())
+                assert line.recv(100).startswith(b"HTTP/1.1 413")
+    assert len(filings(live)) == 3
+
+
+def test_the_rate_is_bounded_for_each_client_and_overall(live):
+    with serving(live) as client:
+        assert post(client, message="").status_code == 400
+        *taken, refused = (post(client) for _ in range(form.FILINGS_EACH + 1))
+    assert {response.status_code for response in taken} == {303}
+    assert refused.status_code == 429 and "Private words" in refused.text
+    allowance = form.Allowance()
+    assert sum(allowance.take(f"client {n}", 0) for n in range(500)) == form.FILINGS_IN_ALL
+    assert allowance.take("client 0", form.RATE_SECONDS)
+
+
+@pytest.mark.parametrize(
+    ("setting", "start"),
+    [
+        (
+            '"email"\ncontact = "fix@index.example"',
+            "mailto:fix@index.example?subject=Correction%20",
+        ),
+        ('"issue"\nissues_url = "https://git.example/n?a=b"', "https://git.example/n?a=b&title="),
+    ],
+)
+def test_a_static_host_links_to_an_email_or_a_tracker(live, setting, start):
+    live.replace("answerboard.toml", "[site]", f"[site]\ncorrections = {setting}")
+    live.publish(as_of="2026-08-25")
+    address = link(live.page("products/quorva/"))
+    assert address.startswith(start)
+    assert "snapshot: 2026-08-25\r\ncategory: crm\r\nproduct: quorva" in unquote(address)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_an_answer_links_to_a_prefilled_and_accessible_form(live, browser, scheme):
+    live.load([run_row("shown", citations=["https://a.example/"])])
+    live.publish(as_of="2026-08-25")
+    subject = parse_qs(urlsplit(link(live.page("categories/crm/aster/"))).query)
+    assert subject == {"snapshot": ["2026-08-25"], "category": ["crm"], "platform": ["aster"]}
+    with serving(live) as client, browser.new_context(color_scheme=scheme) as context:
+        page = context.new_page()
+        page.goto(str(client.base_url.join("/prompts/crm/q1/aster/")))
+        page.get_by_text("Correct or take down").first.click()
+        for message in (" ", "It names us."):
+            page.get_by_label("What is wrong?").fill(message)
+            with page.expect_navigation():
+                page.get_by_role("button", name="Send").click()
+            assert [found["nodes"] for found in Axe().run(page).response["violations"]] == []
+        [filing] = filings(live)
+        assert page.locator("#reference").inner_text() == filing.reference
+        assert filing.platform == "aster" and filing.run
