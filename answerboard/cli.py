@@ -1,5 +1,6 @@
 """The `answerboard` command. Each command imports what it needs, so that starting is quick."""
 
+import gc
 import sqlite3
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,8 @@ class _Commands(click.Group):
 def main(context: click.Context, root: Path) -> None:
     """Publish a weekly index of which products AI assistants name when buyers ask."""
     context.obj = root
+    # Publishing makes millions of short-lived rows and few cycles; frequent sweeps only cost time.
+    gc.set_threshold(50_000)
 
 
 for module in (setup, collecting, runs, publishing, verifying, calibrating):

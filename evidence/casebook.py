@@ -1,5 +1,6 @@
 """Corrections: what was filed, which is private, and what was decided, which is the public log."""
 
+import hashlib
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -36,6 +37,8 @@ class Remedy(BaseModel):
     product: str | None = None
     span: tuple[int, int] | None = None
     answer_hash: str | None = None
+    wording: str | None = None
+    """The `wording_hash` of a text that is taken down."""
 
 
 class Entry(BaseModel):
@@ -59,7 +62,7 @@ class Rulings:
     """By run and product. The latest decision stands."""
     exclusions: dict[str, Entry] = field(default_factory=dict)
     takedowns: set[str] = field(default_factory=set)
-    """Hashes, so that the same words in another run go too."""
+    """By `wording_hash`, so that the same words in another run go too."""
 
     def add(self, entry: Entry) -> None:
         match entry.remedy:
@@ -67,8 +70,8 @@ class Rulings:
                 self.overrides.setdefault(run, {})[product] = entry
             case Remedy(kind="exclusion", run=str(run)):
                 self.exclusions[run] = entry
-            case Remedy(kind="takedown", answer_hash=str(answer_hash)):
-                self.takedowns.add(answer_hash)
+            case Remedy(kind="takedown", wording=str(wording)):
+                self.takedowns.add(wording)
 
 
 class Casebook:
@@ -114,6 +117,10 @@ class Casebook:
         for entry in self.log():
             rulings.add(entry)
         return rulings
+
+
+def wording_hash(answer: str) -> str:
+    return hashlib.sha256(" ".join(answer.split()).encode()).hexdigest()
 
 
 def new_reference() -> str:

@@ -97,6 +97,7 @@ def rollback(
             return report
         report = release.promote(report)
         casebook.record(entry)
+        shelf.discard_held()  # its history holds the withdrawn snapshot
         return report
 
 

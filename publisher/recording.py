@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from evidence.casebook import Rulings
+from evidence.casebook import Rulings, wording_hash
 from evidence.runs import COUNTED, Run, public_id
 from evidence.store import Store
 from evidence.times import Window, stamp
 from evidence.workspace import Workspace
 from publisher.database import Index, Record
 from publisher.rulings import apply_rulings
-from publisher.run_rows import RunRows, answer_hash
+from publisher.run_rows import RunRows
 from scorer.eligibility import Design, role_of
 from scorer.mentions import Matcher, positions
 from scorer.reading import EXTRACTION_VERSION, Reading
@@ -70,7 +70,7 @@ def record_inputs(
                 if public_id(run.id) in rulings.exclusions:
                     exclusion = exclusion or "correction"
                 named = prompted[run.prompt_id] if run.prompts_version == pack.version else []
-                down = bool(rulings.takedowns) and answer_hash(run.answer) in rulings.takedowns
+                down = bool(rulings.takedowns) and wording_hash(run.answer) in rulings.takedowns
                 about = RunRows(run, reading, exclusion, products, named, settings.site, down)
                 for table, row in about:
                     rows[table].append(row)

@@ -89,7 +89,7 @@ class Server:
                 for snapshot in reversed(self._shelf.promoted())
                 if (snapshot.folder / DATABASE).is_file()
                 # A snapshot from before the text was limited would give it all away.
-                and (allowed == "all" or snapshot.manifest.answer_text in (allowed, "none"))
+                and snapshot.manifest.keeps_within(allowed)
             }
             self._edition = edition
             for name in list(self._open):

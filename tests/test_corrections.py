@@ -99,7 +99,21 @@ def test_correcting_an_old_snapshot_leaves_the_newer_one_live(wrong):
     assert "10 of 11" in wrong.page("snapshots/2026-08-24.2/crm/aster/")
 
 
+def test_a_roster_for_an_old_snapshot_cannot_undo_a_later_correction(wrong):
+    wrong.publish(as_of="2026-08-25")
+    wrong("corrections", "accept", file(wrong, "2026-08-25"), "--alias", "Brix", *DECISION)
+    wrong.write("rosters/crm/v9.csv", ROSTER + "Tarn,,\n")
+    assert "Start from a copy of v2" in accept(wrong, "--roster", "v9", code=1).stderr
+
+
+def test_a_held_candidate_that_a_decision_outdates_is_dropped_aloud(wrong):
+    wrong.configure("[review]\nhold = true")
+    assert wrong.publish(as_of="2026-08-25")["outcome"] == "held"
+    assert "publish --as-of 2026-08-25" in accept(wrong, "--exclude", "odd").stderr
+
+
 def test_a_takedown_leaves_no_byte_of_the_text_but_its_hash_and_counts(wrong):
+    wrong.load([run_row("twin", wrong.runs()[-1]["answer"] + " \n", surface="app", **CITED)])
     wrong.publish(as_of="2026-08-25")
     hashed = json.loads(wrong.read("public/manifest.json"))["content_hash"]
 
@@ -128,7 +142,10 @@ def test_a_remedy_that_fails_a_gate_is_not_accepted(live):
     ("remedy", "code", "message"),
     [
         ([], 2, "exactly one remedy"),
-        (["--alias", "Quorva"], 1, "claimed by both"),
+        (["--alias", "Quorva"], 1, "already counts"),
+        (["--not-mention", "aster-1-0"], 1, "already read as not naming"),
+        (["--mention", "aster-1-0", "--words", " "], 1, "the name alone"),
+        (["--mention", "aster-1-0", "--words", "Quorva"], 1, "count for quorva"),
         (["--exclude", "nothing"], 1, 'no run "nothing"'),
         (["--mention", "aster-1-0"], 1, "--words"),
         (["--roster", "v7"], 1, "no such file"),

@@ -175,7 +175,7 @@ def test_withheld_text_is_counted_and_mentions_must_match_spans(space, setting, 
 @pytest.mark.parametrize("part", ["extraction", "score", "methodology"])
 def test_another_version_is_declared(copy, part):
     forge(copy, f"UPDATE snapshot SET {part}_version = '0'")
-    assert f"Its {part} version is 0" in verify(copy)[0]
+    assert f"Its {part} version is 0" in verify(copy, code=int(part != "extraction"))[0]
 
 
 @pytest.mark.parametrize("name", ["index.db", "manifest.json"])

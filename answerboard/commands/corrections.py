@@ -7,7 +7,12 @@ from typing import Any, TypeVar
 
 import click
 
-from answerboard.commands.publishing import conclude, print_changes, said_aloud
+from answerboard.commands.publishing import (
+    conclude,
+    noting_a_dropped_candidate,
+    print_changes,
+    said_aloud,
+)
 from answerboard.printing import json_option, print_json, print_table, printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -28,6 +33,8 @@ def _remedy_options(command: Command) -> Command:
         "product": ("PRODUCT", "The product, if not the one that was filed."),
         "words": ("TEXT", "With --mention, the answer's words that name it."),
     }
+    text = "Go on although the revision withholds most of the live cohorts."
+    command = click.option("--accept-withheld", is_flag=True, help=text)(command)
     for name, (metavar, text) in reversed(options.items()):
         command = click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)(command)
     return command
@@ -185,11 +192,14 @@ def _apply(
     if sum(bool(request[name]) for name in _REMEDIES) != 1:
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in _REMEDIES)
         raise click.UsageError(f"Give exactly one remedy: {flags}.")
+    waived = bool(request.pop("accept_withheld"))
     workspace = load_workspace(root)
-    with Store.open(root, write=True) as store:
+    with Store.open(root, write=True) as store, noting_a_dropped_candidate(root):
         case = deciding.open_case(workspace, store, reference)
         decision = deciding.Decision(reviewer, reason, now())
-        report = deciding.accept(case, Request(**request), decision, preview=is_preview)
+        report = deciding.accept(
+            case, Request(**request), decision, preview=is_preview, accept_withheld=waived
+        )
     if not as_json:
         print_changes(report)
     done = f"Accepted {case.filing.reference}. {report.live} is live."

@@ -1,5 +1,7 @@
 """Publishing a snapshot and serving it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -89,7 +91,7 @@ def rollback(root: Path, reviewer: str, reason: str, as_json: bool) -> None:
     from publisher import publishing
 
     workspace = load_workspace(root)
-    with Store.open(root, write=True) as store:
+    with Store.open(root, write=True) as store, noting_a_dropped_candidate(root):
         report = publishing.rollback(workspace, store, now(), reviewer, reason)
     conclude(report, as_json, f"Rolled back. {report.live} is live.")
 
@@ -166,6 +168,19 @@ def print_changes(report: "Report") -> None:
                 ]
                 for change in report.changes
             ),
+        )
+
+
+@contextmanager
+def noting_a_dropped_candidate(root: Path) -> Iterator[None]:
+    from publisher.promotion import Shelf
+
+    held = Shelf(root).held()
+    yield
+    if held and not Shelf(root).held():
+        day = held.manifest.window_end
+        progress(
+            f"The held candidate is out of date. Run `answerboard publish --as-of {day}` again."
         )
 
 

@@ -15,6 +15,7 @@ from publisher.corrections.remedies import Case, Request, adopt
 from publisher.corrections.revising import revise
 from publisher.corrections.takedowns import take_down
 from publisher.database import Index, Record
+from publisher.gates import WITHHELD_SHARE
 from publisher.promotion import Shelf
 from publisher.releases import Release
 from publisher.report import Report, changes_from
@@ -53,7 +54,14 @@ def answers_for(case: Case) -> list[Record]:
     return sorted(runs, key=lambda run: (-sum(t in run["answer"] for t in terms), -run["credited"]))
 
 
-def accept(case: Case, request: Request, decision: Decision, *, preview: bool = False) -> Report:
+def accept(
+    case: Case,
+    request: Request,
+    decision: Decision,
+    *,
+    preview: bool = False,
+    accept_withheld: bool = False,
+) -> Report:
     workspace, store, casebook = case.workspace, case.store, Casebook(case.store)
     shelf = Shelf(workspace.root)
     entry = _entry(case, "accepted", decision)
@@ -74,7 +82,9 @@ def accept(case: Case, request: Request, decision: Decision, *, preview: bool = 
                 changes = changes_from(case.snapshot, index)
             entry.revision = revision.manifest.id
         entry.changes = [change.model_dump() for change in changes]
-        release = Release(workspace, bench, revision, [*casebook.log(), entry])
+        release = Release(
+            workspace, bench, revision, [*casebook.log(), entry], [WITHHELD_SHARE] * accept_withheld
+        )
         report = release.vet().model_copy(update={"changes": changes})
         if preview or report.outcome == "rejected":
             return report
@@ -84,12 +94,12 @@ def accept(case: Case, request: Request, decision: Decision, *, preview: bool = 
             store.freeze(roster)
         casebook.record(entry)
         shelf.discard_held()  # it was built without this decision
-        if answer_hash := entry.remedy.answer_hash:
+        if wording := entry.remedy.wording:
             for snapshot in shelf.promoted():
-                take_down(snapshot, answer_hash, entry.reference, bench)
+                take_down(snapshot, wording, entry.reference, bench)
             release.vet()  # the site holds copies of those files
         report = release.promote(report)
-        if answer_hash:
+        if wording:
             shelf.drop_earlier_editions()
         return report
 

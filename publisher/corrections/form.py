@@ -7,14 +7,12 @@ import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from importlib.resources import files
 from ipaddress import IPv6Address, ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from datasette.utils.asgi import Response
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from evidence import clock
 from evidence.casebook import Casebook
@@ -31,7 +29,7 @@ from publisher.corrections.filing import (
 )
 from publisher.database import Index, Record
 from publisher.promotion import Shelf
-from publisher.site.filters import day
+from publisher.site.templating import environment
 
 PATHS = ("/corrections/", "/corrections/index.html")
 FIELDS = ("snapshot", "category", "platform", "product", "run", "message", "contact")
@@ -73,15 +71,7 @@ class Form:
         self._root = root
         self._shelf = Shelf(root)
         self._allowance = Allowance()
-        layers = [root / "site_templates", Path(str(files("site_templates")))]
-        self._jinja = Environment(
-            loader=FileSystemLoader(layers, encoding="utf-8-sig"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        self._jinja.filters["day"] = day
+        self._jinja = environment(root)
 
     async def respond(self, scope: Mapping[str, Any], receive: Receive) -> Any:
         if scope["method"] == "POST":

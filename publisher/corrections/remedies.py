@@ -1,12 +1,13 @@
 """From what a reviewer asked for to a remedy that has been checked against the snapshot."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import tomlkit
 
-from evidence.casebook import Filing, Remedy
+from evidence.casebook import Filing, Remedy, wording_hash
 from evidence.names import fold
 from evidence.problems import AnswerboardError, Problems
 from evidence.rosters import Product, Roster
@@ -18,9 +19,11 @@ from evidence.workspace import Workspace, load_workspace, read_version, settings
 from publisher.corrections.revising import frozen_roster
 from publisher.database import Index, Record
 from publisher.promotion import Snapshot
-from publisher.review.drafts import by_name, not_rostered, write_rows
+from publisher.review.drafts import by_name, latest_roster, not_rostered, write_rows
 from scorer.mentions import Matcher
 from scorer.reading import Reading
+
+LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -73,13 +76,27 @@ class Case:
         if not (answer := self.retained_text(run)) or run["in_english"] is None:
             raise AnswerboardError(f"Run {run['id']} has no answer.")
         if request.takedown:
-            return Remedy(kind="takedown", answer_hash=run["answer_hash"], **about)
+            if run["text_withheld"] == "takedown":
+                raise AnswerboardError(f"The text of run {run['id']} is already taken down.")
+            hashes = {"answer_hash": run["answer_hash"], "wording": wording_hash(answer)}
+            return Remedy(kind="takedown", **hashes, **about)
         roster = self._published_roster(run["category"])
         product = self._product(request, roster)
+        with Index.open(self.snapshot.folder) as index:
+            spans = index.rows("SELECT * FROM spans WHERE run_id = ?", run["id"])
+        if any(span["product_slug"] == product.slug for span in spans) == bool(request.mention):
+            reading = "naming" if request.mention else "not naming"
+            raise AnswerboardError(f"Run {run['id']} is already read as {reading} {product.name}.")
         if request.not_mention:
             return Remedy(kind="not_mention", product=product.slug, **about)
-        span = _span(answer, product, roster, request.words)
-        return Remedy(kind="mention", product=product.slug, span=span, **about)
+        start, end = _span(answer, product, roster, request.words)
+        for span in spans:
+            if span["span_start"] < end and start < span["span_end"]:
+                raise AnswerboardError(
+                    f"Those words count for {span['product_slug']}. "
+                    "Decide --not-mention for it first."
+                )
+        return Remedy(kind="mention", product=product.slug, span=(start, end), **about)
 
     def _run(self, name: str) -> Record:
         with Index.open(self.snapshot.folder) as index:
@@ -100,19 +117,29 @@ class Case:
 
     def _roster(self, request: Request) -> Roster:
         root, category = self.workspace.root, self.filing.category
+        published = self._published_roster(category)
+        # The remedy takes today's roster's place in later snapshots too, so it must build on it.
+        current = self.workspace.rosters.get(category, published)
         if request.roster:
-            try:
-                return read_version(root, Roster, category, check_label(request.roster), self.store)
-            except ValueError as error:
-                raise AnswerboardError(str(error)) from None
-        # Built on today's roster, since it takes that one's place in later snapshots too.
-        current = self.workspace.rosters.get(category) or self._published_roster(category)
+            return self._written_roster(request.roster, published, current)
+        if category in self.workspace.rosters:
+            draft = latest_roster(self.workspace, self.store, category).version
+            if draft != current.version:
+                raise AnswerboardError(
+                    f"Roster {draft} is waiting to be used. "
+                    f"Add the name to it, and use --roster {draft}."
+                )
+        if fold(name := str(request.alias or request.add_product)) in _names(current):
+            raise AnswerboardError(
+                f'"{name}" already counts in roster {current.version}. To rescore with that, '
+                f"use --roster {current.version}."
+            )
         rows = [dict(row) for row in current.rows]
         if request.alias:
             row = rows[current.products.index(self._product(request, current))]
             row["aliases"] = "|".join(filter(None, [row.get("aliases"), request.alias]))
         else:
-            rows.append({"name": str(request.add_product)})
+            rows.append({"name": name})
         taken = [path.stem for path in (root / Roster.folder / category).glob("*.csv")]
         version = next_version(current.version, [*taken, *self.store.used(Roster.folder, category)])
         with TemporaryDirectory() as folder:
@@ -122,6 +149,25 @@ class Case:
                 return Roster.read(path)
             except Problems as error:
                 raise AnswerboardError(" ".join(p.message for p in error.problems)) from None
+
+    def _written_roster(self, version: str, published: Roster, current: Roster) -> Roster:
+        try:
+            name = check_label(version)
+        except ValueError as error:
+            raise AnswerboardError(str(error)) from None
+        roster = read_version(self.workspace.root, Roster, current.category, name, self.store)
+        if roster.digest == published.digest:
+            raise AnswerboardError(f"Roster {name} is no different from the snapshot's own.")
+        if lost := sorted(_names(current) - _names(published) - _names(roster)):
+            raise AnswerboardError(
+                f"Roster {name} lacks names that {current.version} has gained since this snapshot "
+                f"({', '.join(lost)}). Start from a copy of {current.version}."
+            )
+        return roster
+
+
+def _names(roster: Roster) -> set[str]:
+    return {name for product in roster.products for name in product.folded_names}
 
 
 def adopt(workspace: Workspace, roster: Roster) -> None:
@@ -147,12 +193,18 @@ def adopt(workspace: Workspace, roster: Roster) -> None:
 
 def _span(answer: str, product: Product, roster: Roster, words: str | None) -> tuple[int, int]:
     """The first place where the answer has the words, or a doubtful spelling of the product."""
-    if words:
-        if (start := answer.find(words)) < 0:
-            raise AnswerboardError(f'The answer does not hold "{words}". Copy the words exactly.')
-        return start, start + len(words)
-    reading = Reading.of(answer, Matcher(roster.products))
-    for doubt in (*reading.unresolved, *reading.rejected):
-        if product.slug in doubt.candidates:
-            return doubt.start, doubt.end
-    raise AnswerboardError(f"Say which of the answer's words name {product.name}, with --words.")
+    if words is None:
+        reading = Reading.of(answer, Matcher(roster.products))
+        for doubt in (*reading.unresolved, *reading.rejected):
+            if product.slug in doubt.candidates:
+                return doubt.start, doubt.end
+        raise AnswerboardError(
+            f"Say which of the answer's words name {product.name}, with --words."
+        )
+    # Matched words stay public through a takedown, so they may be no more than a name.
+    if not re.search(r"\w", words) or len(words) > LONGEST_NAME or len(words.split()) > 5:
+        raise AnswerboardError("--words takes the name alone, as the answer wrote it.")
+    exact = re.escape(words.strip())
+    if found := re.search(rf"(?<!\w){exact}(?!\w)", answer) or re.search(exact, answer):
+        return found.span()
+    raise AnswerboardError(f'The answer does not hold "{words}". Copy the words exactly.')

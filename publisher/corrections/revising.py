@@ -8,14 +8,15 @@ from pathlib import Path
 from evidence.casebook import Casebook, Rulings
 from evidence.packs import Pack, Prompt
 from evidence.rosters import Product, Roster
-from evidence.settings import Category, Method, Platform
+from evidence.settings import Category, Method
 from evidence.store import Store
 from evidence.times import Window
 from evidence.workspace import Workspace
 from publisher.candidates import build_snapshot, workbench
-from publisher.database import Index, Record
+from publisher.database import Index
 from publisher.promotion import Snapshot
 from publisher.recording import Scope
+from publisher.verifying.restoring import platform_from
 
 
 def revise(
@@ -72,7 +73,7 @@ def _as_it_was(workspace: Workspace, store: Store, index: Index) -> Workspace:
         "site": workspace.settings.site.model_copy(update={"base_url": index.snapshot["site_url"]}),
         "method": Method(**{name: index.settings[name] for name in Method.model_fields}),
         "gates": index.limits,
-        "platforms": {row["platform"]: _platform(row) for row in platforms},
+        "platforms": {row["platform"]: platform_from(row) for row in platforms},
         "overall": {row["platform"]: row["weight"] for row in platforms if row["weight"]},
         "categories": categories,
     }
@@ -81,13 +82,4 @@ def _as_it_was(workspace: Workspace, store: Store, index: Index) -> Workspace:
         workspace.settings.model_copy(update=design),
         {key: frozen_roster(store, key, category.roster) for key, category in categories.items()},
         {key: _frozen_pack(store, key, category.prompts) for key, category in categories.items()},
-    )
-
-
-def _platform(row: Record) -> Platform:
-    """Not validated: a snapshot keeps what scoring needs, not what calling a provider does."""
-    language, _, country = row["locale"].partition("-")
-    fields = {name: row[name] for name in ("name", "provider", "surface", "repeats")}
-    return Platform.model_construct(
-        **fields, search=bool(row["search"]), language=language, country=country or None
     )

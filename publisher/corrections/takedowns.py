@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+from evidence.casebook import wording_hash
 from publisher.database import FILE_NAME as DATABASE
 from publisher.database import Index
 from publisher.manifest import FILE_NAME as MANIFEST
@@ -11,13 +12,12 @@ from publisher.manifest import file_hash
 from publisher.promotion import Snapshot
 from publisher.search import index_answers
 
-_HOLDERS = "SELECT id FROM runs WHERE answer_hash = ? AND answer NOT NULL"
 
-
-def take_down(snapshot: Snapshot, answer_hash: str, reference: str, bench: Path) -> None:
+def take_down(snapshot: Snapshot, wording: str, reference: str, bench: Path) -> None:
     """The content hash stands, because it covers an answer by the answer's own hash."""
     with Index.open(snapshot.folder) as index:
-        runs = index.column(_HOLDERS, answer_hash)
+        answers = index.connection.execute("SELECT id, answer FROM runs WHERE answer NOT NULL")
+        runs = [run for run, answer in answers if wording_hash(answer) == wording]
     if not runs:
         return
     # Work on a copy: a server may be reading the original.

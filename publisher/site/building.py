@@ -6,13 +6,9 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
-
-from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined
-from jinja2.bccache import Bucket
 
 from evidence.casebook import Entry
 from evidence.problems import AnswerboardError
@@ -27,19 +23,16 @@ from publisher.manifest import FILE_NAME as MANIFEST
 from publisher.manifest import Manifest
 from publisher.promotion import Snapshot
 from publisher.queries import leaderboard_sql
-from publisher.site import filters
-from publisher.site.answers import is_linkable
 from publisher.site.charts import trend
 from publisher.site.downloads import write_downloads
 from publisher.site.editorial import read_essays
 from publisher.site.linked_data import dataset
 from publisher.site.pages import Page, archive_pages, live_pages
+from publisher.site.templating import TEMPLATES, environment, layers
 from publisher.site.view import View
 from scorer import answer_gate
 from scorer.eligibility import EXCLUSIONS
 from scorer.measures import DEFINITIONS
-
-TEMPLATES = "site_templates"
 
 # Pages explain things in the words that the code defines them with.
 _VOCABULARY: dict[str, Any] = {
@@ -53,22 +46,6 @@ _VOCABULARY: dict[str, Any] = {
     "dataset": dataset,
     "leaderboard_sql": leaderboard_sql,
 }
-
-
-class _Compiled(BytecodeCache):
-    """Compiling takes longer than a small site takes to render, so a process does it once."""
-
-    def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
-
-
-_COMPILED = _Compiled()
 
 
 @dataclass(frozen=True)
@@ -97,13 +74,12 @@ class Archive:
 
 def build_site(folder: Path, workspace: Workspace, archive: Archive) -> None:
     root, site = workspace.root, workspace.settings.site
-    layers = [root / TEMPLATES, Path(str(files(TEMPLATES)))]
     essays = read_essays(root / "pages")
     notes = read_essays(root / "notes", [*map(slugify, workspace.settings.categories)])
     logo = f"logo{Path(site.logo or 'logo.svg').suffix.lower()}"
     own = {"site": site, "logo": logo, "essays": essays, "notes": notes, "archive": archive}
-    writer = _Writer(folder, layers, own)
-    for layer in reversed(layers):
+    writer = _Writer(folder, root, own)
+    for layer in reversed(layers(root)):
         for asset in (path for path in (layer / "static").rglob("*") if path.is_file()):
             writer.copy(asset, asset.relative_to(layer).as_posix())
     if site.logo:
@@ -129,26 +105,11 @@ def build_site(folder: Path, workspace: Workspace, archive: Archive) -> None:
 
 
 class _Writer:
-    def __init__(self, folder: Path, layers: list[Path], own: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, root: Path, own: dict[str, Any]) -> None:
         self._folder = folder
         self._depth = 0
-        self._jinja = Environment(
-            loader=FileSystemLoader(layers, encoding="utf-8-sig"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-            bytecode_cache=_COMPILED,
-        )
+        self._jinja = environment(root)
         self._jinja.globals.update(_VOCABULARY | own, url=self._url)
-        self._jinja.filters.update(
-            {
-                name: getattr(filters, name)
-                for name in ("day", "points", "percent", "counted", "listed")
-            }
-        )
-        self._jinja.tests.update(linkable=is_linkable)
         self.addresses: list[str] = []
 
     def render(self, view: View, pages: Iterable[Page]) -> None:

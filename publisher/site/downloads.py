@@ -11,6 +11,8 @@ from publisher.database import Index, Record, tables
 from publisher.site.linked_data import describe, licence_url
 from publisher.site.view import View
 
+BATCH = 500
+
 _TYPES = {"INTEGER": "integer", "REAL": "number", "NUMERIC": "number"}
 _NOTES = (
     "The licence covers the figures, not the quoted answers. In the CSV files, text that a "
@@ -33,16 +35,18 @@ def write_downloads(folder: Path, view: View, site: Site) -> None:
 
 
 def _write_table(index: Index, table: str, path: Path) -> None:
-    """A row at a time, since the answers need not fit in memory."""
+    """A batch at a time, since the answers need not fit in memory."""
     columns = list(tables()[table].columns)
     query = f"SELECT {', '.join(columns)} FROM {table}"
     with path.open("w", encoding="utf-8", newline="") as file:
         write_csv(file, columns, index.connection.execute(query))
     with path.with_suffix(".json").open("w", encoding="utf-8", newline="") as file:
         file.write("[")
-        for number, row in enumerate(index.connection.execute(query)):
-            file.write((",\n" if number else "\n") + json.dumps(dict(row), ensure_ascii=False))
-        file.write("\n]\n")
+        cursor, separator = index.connection.execute(query), ""
+        while rows := cursor.fetchmany(BATCH):
+            file.write(separator + json.dumps([*map(dict, rows)], ensure_ascii=False)[1:-1])
+            separator = ",\n"
+        file.write("]\n")
 
 
 def _about(view: View, site: Site) -> Record:

@@ -25,7 +25,11 @@ def product_from(row: Record) -> Product:
 
 def platform_from(row: Record) -> Platform:
     language, _, country = row["locale"].partition("-")
-    fields: Record = row | {"language": language, "country": country or None}
+    fields: Record = row | {
+        "language": language,
+        "country": country or None,
+        "search": bool(row["search"]),
+    }
     return Platform.model_construct(**fields)
 
 

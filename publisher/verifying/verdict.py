@@ -28,7 +28,7 @@ _UNPINNED = (
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["passed", "failed", "not run"]
+    status: Literal["passed", "failed"]
     message: str | None = None
     difference: Difference | None = None
     """The first one."""
@@ -104,7 +104,10 @@ def _check(verdict: Verdict, folder: Path, manifest: Manifest, expect: str | Non
         if {"score", "methodology"}.isdisjoint(other_versions(index)):
             verdict.run("figures", lambda: check_figures(index))
         else:
-            verdict.checks.append(Check("figures", "not run"))
+            # Or a forger would only have to change the version along with a score.
+            verdict.fail(
+                "figures", "They follow another method. Verify with the release that made them."
+            )
         verdict.unchecked += unchecked(index)
     if expect is None:
         verdict.unchecked.append(_UNPINNED)
