@@ -13,7 +13,7 @@ from collector.pricing import Tariff
 from collector.providers.failures import ERRORS, Failure, as_failure
 from collector.providers.interface import Provider, Question, Reply
 from evidence.clock import Clock
-from evidence.runs import Run, mint_id, storable
+from evidence.runs import LONGEST_ANSWER, Run, mint_id, storable
 from evidence.settings import Platform
 
 DETAIL_CHARACTERS = 500
@@ -66,7 +66,8 @@ class Call:
             return self._record(reply, None, tariff, scrub, clock), None
         except Exception as error:
             failure = as_failure(error)
-        if failure.code == "bad_reply":  # what was read from it may not even be of the right type
+        # What was read from it may not be of a type, or a size, that a run can hold.
+        if failure.code == "bad_reply" or len(str(reply.answer)) > LONGEST_ANSWER:
             reply = Reply(usage=reply.usage, bodies=reply.bodies)
         return self._record(reply, failure, tariff, scrub, clock), failure
 

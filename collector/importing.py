@@ -64,6 +64,10 @@ def import_rows(
             except _BadPack as error:  # every later row would say the same
                 problems.append(Problem(str(path), f"line {line}", str(error)))
                 break
+            except RecursionError:
+                problems.append(
+                    Problem(str(path), f"line {line}", "nested too deeply. Flatten it.")
+                )
             except ValueError as error:
                 problems.append(Problem(str(path), f"line {line}", str(error)))
             if len(problems) >= MAX_PROBLEMS:

@@ -25,6 +25,8 @@ COUNTED: tuple[Outcome, ...] = ("answered", "refused")
 """Outcomes that belong in a denominator. The others are never a non-mention."""
 FINISHED: tuple[Outcome, ...] = (*COUNTED, "not_shown")
 
+LONGEST_ANSWER = 1_000_000
+
 STRUCTURED_FIELDS = ("citations", "retrieved", "search_queries", "usage")
 """These are JSON text in a database column or a CSV cell."""
 
@@ -103,7 +105,7 @@ class Run(BaseModel):
     platform: str = Field(description="A platform's key in answerboard.toml.")
     prompt_id: str = Field(description="A prompt's id in the category's pack.")
     answered_at: Moment = Field(description="When the reply came; UTC if no zone is given.")
-    answer: str = Field("", description="The reply's text, untouched.")
+    answer: str = Field("", max_length=LONGEST_ANSWER, description="The reply's text, untouched.")
     outcome: Outcome = Field("answered", description="How the attempt ended.")
     error_code: str | None = Field(None, description="Why it failed or was skipped.")
     refusal: RefusalCode | None = Field(None, description="How it declined, if that is known.")

@@ -11,6 +11,7 @@ from typing import IO, Any
 from charset_normalizer import from_bytes
 
 from evidence.problems import Problem, Problems
+from evidence.sheets import sheet_lines
 
 Row = tuple[int, dict[str, Any]]
 """A record and the line it starts on."""
@@ -30,6 +31,9 @@ def read_lines(path: Path) -> Iterator[str]:
         sample = file.read(ENCODING_SAMPLE_BYTES)
         if file.read(1):
             sample = sample.rpartition(b"\n")[0]
+    if sample.startswith(b"PK\x03\x04"):
+        yield from sheet_lines(path)
+        return
     readings = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
     try:
         # Not best(): it takes UTF-8 that is rich in emoji or zero-width marks for Windows text.
@@ -100,7 +104,7 @@ def _unguard(cell: str) -> str:
 def _find_header(path: Path, required: Collection[str]) -> tuple[int, str, list[str]]:
     """The first line that holds the required columns, so a title may stand above it."""
     candidates = [
-        (line, separator, [_column(cell) for cell in next(csv.reader([text], delimiter=separator))])
+        (line, separator, [_column(cell) for cell in _cells(text, separator)])
         for line, text in enumerate(islice(read_lines(path), HEADER_SEARCH_LINES), 1)
         for separator in ",;\t"
     ]
@@ -119,6 +123,11 @@ def _find_header(path: Path, required: Collection[str]) -> tuple[int, str, list[
     if messages:
         raise Problems(Problem(str(path), f"line {line}", message) for message in messages)
     return line, separator, header
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """A workbook's row may hold line breaks, which a reader with the wrong separator refuses."""
+    return next(csv.reader([" ".join(line.splitlines())], delimiter=separator), [])
 
 
 def _column(cell: str) -> str:

@@ -15,6 +15,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from evidence.problems import Problem, Problems, explain
 from evidence.tables import read_table
 
+MAX_ROWS = 2000
+
 Cells = dict[str, str]
 Entry = TypeVar("Entry", bound=BaseModel)
 
@@ -34,6 +36,17 @@ class Version(BaseModel):
     @classmethod
     def path_of(cls, category: str, version: str) -> Path:
         return Path(cls.folder, category, f"{version}.csv")
+
+    @classmethod
+    def file_in(cls, root: Path, category: str, version: str) -> Path:
+        """The workbook if there is one, else the CSV file, which may not exist."""
+        text = root / cls.path_of(category, version)
+        workbook = text.with_suffix(".xlsx")
+        if workbook.exists() and text.exists():
+            raise Problems(
+                [Problem(str(text), "", f"{workbook.name} is the same version. Keep one.")]
+            )
+        return workbook if workbook.exists() else text
 
     @cached_property
     def digest(self) -> str:
@@ -68,11 +81,14 @@ def read_entries(
     """A table's valid rows as (line, cells, entry). The others go to `problems`."""
     columns = {field.alias or name: field for name, field in model.model_fields.items()}
     required = [name for name, field in columns.items() if field.is_required()]
-    entries = []
+    entries: list[tuple[int, Cells, Entry]] = []
     unknown: dict[str, None] = {}
     found_before = len(problems)
     try:
         for line, row in read_table(path, required, problems):
+            if len(entries) == MAX_ROWS:
+                message = f"over {MAX_ROWS:,} rows. Split the category."
+                raise Problems([Problem(str(path), f"line {line}", message)])
             cells = {
                 c: text.strip().replace("\r\n", "\n") for c, text in row.items() if text.strip()
             }

@@ -54,9 +54,9 @@ def load_workspace(root: Path) -> Workspace:
 
 def read_version(root: Path, kind: type[V], category: str, name: str, store: Store) -> V:
     """Read one roster or pack, and refuse it if it was edited after its first use."""
-    path = root / kind.path_of(category, name)
+    path = kind.file_in(root, category, name)
     if not path.is_file():
-        choices = sorted(other.stem for other in path.parent.glob("*.csv"))
+        choices = sorted(o.stem for o in path.parent.glob("*") if o.suffix in (".csv", ".xlsx"))
         others = f", or set {kind.setting} to one of: {', '.join(choices)}" if choices else ""
         raise Problems([Problem(str(path), "", f"no such file. Create it{others}.")])
     version = kind.read(path)
@@ -110,7 +110,7 @@ def _read_versions(
             try:
                 if name == chosen:
                     versions[category] = read_version(root, kind, category, name, store)
-                elif (root / kind.path_of(category, name)).exists():
+                elif kind.file_in(root, category, name).exists():
                     read_version(root, kind, category, name, store)
             except Problems as error:
                 problems += error.problems

@@ -89,3 +89,14 @@ def demo(root: Path, folder: Path) -> None:
     program = "answerboard" if shutil.which("answerboard") else f"{sys.executable} -m answerboard"
     click.echo("\nTo open the site, run this and visit http://127.0.0.1:8000/\n")
     click.echo(f"  {program} -C {shlex.quote(str(folder))} serve")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.pass_obj
+def backup(root: Path, folder: Path) -> None:
+    """Copy the workspace to a new folder, even while another command is running."""
+    from publisher.backups import back_up
+
+    back_up(root, root / folder)
+    click.echo(f"Backed up to {root / folder}. It holds private evidence, and no keys.")

@@ -92,12 +92,13 @@ def accept(
         for roster in rosters.values():
             adopt(workspace, roster)
             store.freeze(roster)
-        casebook.record(entry)
         shelf.discard_held()  # it was built without this decision
+        # Before the decision is recorded, so that one which is cut short can be made again.
         if wording := entry.remedy.wording:
             for snapshot in shelf.promoted():
                 take_down(snapshot, wording, entry.reference, bench)
             release.vet()  # the site holds copies of those files
+        casebook.record(entry)
         report = release.promote(report)
         if wording:
             shelf.drop_earlier_editions()

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import tomlkit
 
-from evidence.casebook import Filing, Remedy, wording_hash
+from evidence.casebook import Casebook, Filing, Remedy, wording_hash
 from evidence.names import fold
 from evidence.problems import AnswerboardError, Problems
 from evidence.rosters import Product, Roster
@@ -76,7 +76,7 @@ class Case:
         if not (answer := self.retained_text(run)) or run["in_english"] is None:
             raise AnswerboardError(f"Run {run['id']} has no answer.")
         if request.takedown:
-            if run["text_withheld"] == "takedown":
+            if wording_hash(answer) in Casebook(self.store).rulings().takedowns:
                 raise AnswerboardError(f"The text of run {run['id']} is already taken down.")
             hashes = {"answer_hash": run["answer_hash"], "wording": wording_hash(answer)}
             return Remedy(kind="takedown", **hashes, **about)
@@ -140,7 +140,7 @@ class Case:
             row["aliases"] = "|".join(filter(None, [row.get("aliases"), request.alias]))
         else:
             rows.append({"name": name})
-        taken = [path.stem for path in (root / Roster.folder / category).glob("*.csv")]
+        taken = [path.stem for path in (root / Roster.folder / category).glob("*")]
         version = next_version(current.version, [*taken, *self.store.used(Roster.folder, category)])
         with TemporaryDirectory() as folder:
             path = Path(folder, Roster.path_of(category, version))
@@ -172,7 +172,7 @@ def _names(roster: Roster) -> set[str]:
 
 def adopt(workspace: Workspace, roster: Roster) -> None:
     """Choose a roster in the settings, so that later snapshots keep the correction."""
-    path = workspace.root / Roster.path_of(roster.category, roster.version)
+    path = Roster.file_in(workspace.root, roster.category, roster.version)
     is_new = not path.exists()
     if is_new:
         write_rows(path, roster.rows)

@@ -36,7 +36,7 @@ def accept(
     """Add all of the names to the draft, or none. Returns the draft's path in the workspace."""
     roster = latest_roster(workspace, store, category)
     _refuse_known(names, roster)
-    rows = _rows(workspace.root / Roster.path_of(category, roster.version))
+    rows = _rows(Roster.file_in(workspace.root, category, roster.version))
     if alias_of is None:
         rows += [{"name": name} for name in names]
     elif product := by_name(roster).get(fold(alias_of)):
@@ -46,6 +46,10 @@ def accept(
         raise AnswerboardError(not_rostered(alias_of, roster))
 
     draft = _draft_path(workspace, store, category)
+    if draft.suffix != ".csv":
+        raise AnswerboardError(
+            f"The next version, {draft.name}, is a workbook. Add the names there."
+        )
     with TemporaryDirectory(dir=draft.parent, prefix=".") as folder:
         trial = Path(folder, draft.name)
         write_rows(trial, rows)
@@ -57,7 +61,7 @@ def accept(
 def _draft_path(workspace: Workspace, store: Store, category: str) -> Path:
     chosen = workspace.rosters[category].version
     following = next_version(chosen, store.used(Roster.folder, category))
-    return workspace.root / Roster.path_of(category, following)
+    return Roster.file_in(workspace.root, category, following)
 
 
 def _rows(path: Path) -> list[Cells]:

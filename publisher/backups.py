@@ -1,0 +1,43 @@
+"""A copy of a workspace that is safe to take while it is collecting or publishing."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evidence.problems import AnswerboardError
+from evidence.store import FILE_NAME, Store
+from evidence.workspace import read_settings
+from publisher.promotion import Shelf
+
+_OWN_FILES = ("*.toml", "rosters", "prompt_packs", "pages", "notes", "site_templates")
+
+
+def back_up(root: Path, destination: Path) -> None:
+    """The copy is a workspace, less its keys and built site. It appears whole or not at all."""
+    logo = read_settings(root).get("site", {}).get("logo")
+    if destination.exists():
+        raise AnswerboardError(f"{destination} already exists. Name a new folder.")
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=destination.parent, prefix=".backup-") as scratch:
+        copy = Path(scratch, "workspace")
+        copy.mkdir(mode=0o700)
+        # Each step can only need what a later one copies: a snapshot its runs, a run its pack.
+        shelf = Shelf(root)
+        snapshots = [snapshot.folder for snapshot in shelf.promoted()]
+        _copy([*snapshots, *shelf.snapshots.glob("*.withdrawn")], root, copy)
+        with Store.open(root) as store:
+            store.db.execute("VACUUM INTO ?", [str(copy / FILE_NAME)])
+        own = [path for pattern in _OWN_FILES for path in root.glob(pattern)]
+        own += [root / logo] if logo and not Path(logo).is_absolute() else []
+        _copy(own, root, copy)
+        copy.rename(destination)
+
+
+def _copy(paths: list[Path], root: Path, copy: Path) -> None:
+    for path in paths:
+        target = copy / path.relative_to(root)
+        if path.is_dir():
+            shutil.copytree(path, target)
+        elif target.resolve().is_relative_to(copy.resolve()):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
