@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evidence.problems import AnswerboardError
-from evidence.workspace import SETTINGS_FILE
+from evidence.workspace import SETTINGS_FILE, SHIPPED
 
 STARTERS = {
     "crm": "CRM software",
@@ -20,9 +20,6 @@ STARTERS = {
     "seo-tools": "SEO tools",
     "website-builders": "Website builders",
 }
-
-# Not importlib.resources, which would merge in a workspace's own folders of the same names.
-_SHIPPED = Path(__file__).parents[1]
 
 _SETTINGS = """\
 [site]
@@ -114,7 +111,7 @@ def start_workspace(root: Path, active: Sequence[str]) -> list[Path]:
             f"{root / SETTINGS_FILE} already exists. Edit it, or name another folder."
         )
     tables = [f"{kind}/{key}/v1.csv" for kind in ("rosters", "prompt_packs") for key in STARTERS]
-    contents = {name: (_SHIPPED / name).read_text(encoding="utf-8") for name in tables}
+    contents = {name: (SHIPPED / name).read_text(encoding="utf-8") for name in tables}
     # The settings go last, so that an interrupted start can be run again.
     contents |= {".gitignore": _GITIGNORE, SETTINGS_FILE: settings_text(active)}
     missing = {root / name: text for name, text in contents.items() if not (root / name).exists()}

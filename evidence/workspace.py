@@ -19,6 +19,9 @@ from evidence.versions import next_version
 
 SETTINGS_FILE = "answerboard.toml"
 
+# Not importlib.resources, which would merge in a workspace's own folders of the same names.
+SHIPPED = Path(__file__).parents[1]
+
 V = TypeVar("V", bound=Roster | Pack)
 
 
@@ -47,6 +50,10 @@ def load_workspace(root: Path) -> Workspace:
         for roster in rosters.values():
             problems += _unmarked_renames(roster, store)
     problems += _shared_slugs(rosters.values())
+    if any(
+        table.get("provider") == "simulated" for table in tables_under(raw, "platforms").values()
+    ):
+        problems += _real_products(rosters.values())
     if problems:
         raise Problems(replace(p, file=p.file.removeprefix(f"{root}/")) for p in problems)
     return Workspace(root, settings, rosters, packs)
@@ -153,6 +160,18 @@ def _unmarked_renames(roster: Roster, store: Store) -> Iterator[Problem]:
                     f'this looks like {before[slug].name} renamed. Add a slug column: "{slug}" '
                     f'keeps its history and address; "{product.slug}" makes it a new product.',
                 )
+
+
+def _real_products(rosters: Iterable[Roster]) -> Iterator[Problem]:
+    """The starter rosters are the only real names we know. An invented one may match by chance."""
+    starters = (SHIPPED / Roster.folder).glob("*/v1.csv")
+    real = {product.slug for path in starters for product in Roster.read(path).products}
+    for roster in rosters:
+        if len(names := [p.name for p in roster.products if p.slug in real]) >= 3:
+            message = (
+                f"simulated answers may not name real products, such as {names[0]}. Invent some."
+            )
+            yield Problem(str(roster.path_of(roster.category, roster.version)), "", message)
 
 
 def _shared_slugs(rosters: Iterable[Roster]) -> Iterator[Problem]:

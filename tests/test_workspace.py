@@ -77,6 +77,12 @@ def test_simulated_and_real_platforms_never_share_a_workspace(space):
     assert "workspace of their own" in space("check", code=1).stderr
 
 
+def test_simulated_answers_never_name_products_that_are_known_to_be_real(space):
+    space.replace("answerboard.toml", '"import"', '"simulated"')
+    space.append("rosters/crm/v1.csv", "Pipedrive,,\nAttio,,\nAsana,,\n")
+    assert "real products, such as Pipedrive" in space("check", code=1).stderr
+
+
 def test_slugs_keep_every_script_and_the_symbols_that_tell_names_apart():
     names = ["サイボウズ", "キントーン", "Flux", "Flux+", "C#", "Véloria", "De’Longhi", "A & B.io"]
     assert [slugify(name) for name in names] == [
