@@ -1,15 +1,14 @@
 """A prompt pack: the questions that one category asks."""
 
 import re
-from pathlib import Path
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from evidence.markers import MARKER
-from evidence.problems import Problem, Problems
 from evidence.slugs import Label
-from evidence.versions import Version, read_entries
+from evidence.versions import Version
 
 Intent = Annotated[
     Literal["discovery", "use-case", "constraint", "comparison", "switching", "control"],
@@ -36,24 +35,15 @@ class Prompt(BaseModel):
 class Pack(Version):
     folder = "prompt_packs"
     setting = "prompts"
+    entry = Prompt
+    entries_field = "prompts"
 
     prompts: tuple[Prompt, ...]
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        problems: list[Problem] = []
-        entries = read_entries(path, Prompt, problems)
+    def clashes(cls, entries: Sequence[tuple[int, Prompt]]) -> Iterator[tuple[int, str]]:
         lines: dict[str, int] = {}
-        for line, _, prompt in entries:
+        for line, prompt in entries:
             # Ids become folders, and some file systems ignore case.
             if (first := lines.setdefault(prompt.id.casefold(), line)) != line:
-                message = f'the id "{prompt.id}" is already on line {first}. Give each its own.'
-                problems.append(Problem(str(path), f"line {line}", message))
-        if problems:
-            raise Problems(problems)
-        return cls(
-            category=path.parent.name,
-            version=path.stem,
-            rows=tuple(cells for _, cells, _ in entries),
-            prompts=tuple(prompt for _, _, prompt in entries),
-        )
+                yield line, f'the id "{prompt.id}" is already on line {first}. Give each its own.'

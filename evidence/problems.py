@@ -34,8 +34,9 @@ class Problems(AnswerboardError):
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The fix for a word that is not among the choices."""
     choices = list(choices)
-    if close := get_close_matches(word.casefold(), choices, n=1):
-        return f'Did you mean "{close[0]}"?'
+    folded = {choice.casefold(): choice for choice in choices}
+    if close := get_close_matches(word.casefold(), folded, n=1):
+        return f'Did you mean "{folded[close[0]]}"?'
     return f"Use one of: {', '.join(choices[:20])}." if choices else "There are none yet."
 
 

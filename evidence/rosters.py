@@ -1,15 +1,14 @@
 """A roster: the products that one category ranks."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from evidence.names import fold
-from evidence.problems import Problem, Problems
 from evidence.slugs import check_slug, slugify
-from evidence.versions import Version, read_entries
+from evidence.versions import Version
 
 FACT = "fact_"
 
@@ -93,26 +92,17 @@ class Product(BaseModel):
 class Roster(Version):
     folder = "rosters"
     setting = "roster"
+    entry = Product
+    entries_field = "products"
 
     products: tuple[Product, ...]
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        problems: list[Problem] = []
-        entries = read_entries(path, Product, problems)
-        problems += _clashes(path, [(line, product) for line, _, product in entries])
-        if problems:
-            raise Problems(problems)
-        return cls(
-            category=path.parent.name,
-            version=path.stem,
-            rows=tuple(cells for _, cells, _ in entries),
-            products=tuple(product for _, _, product in entries),
-        )
+    def clashes(cls, entries: Sequence[tuple[int, Product]]) -> Iterator[tuple[int, str]]:
+        return _clashes(entries)
 
 
-def _clashes(path: Path, products: list[tuple[int, Product]]) -> list[Problem]:
-    problems = []
+def _clashes(products: Sequence[tuple[int, Product]]) -> Iterator[tuple[int, str]]:
     names: dict[str, int] = {}
     slugs: dict[str, int] = {}
     claims: dict[str, tuple[int, str]] = {}
@@ -140,5 +130,4 @@ def _clashes(path: Path, products: list[tuple[int, Product]]) -> list[Problem]:
                         f'"{name}" is claimed by both {product.name} and {owner} (line {first}). '
                         "Keep it for one of them."
                     )
-        problems += [Problem(str(path), f"line {line}", message) for message in messages]
-    return problems
+        yield from ((line, message) for message in messages)

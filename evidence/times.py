@@ -41,9 +41,11 @@ def parse_moment(text: str) -> datetime:
     try:
         readings = {datetime.fromisoformat(text)}
     except ValueError:
-        readings = _possible_moments(text)
+        readings = possible_moments(text)
     if len(readings) != 1:
         fault = "could be more than one date" if readings else "is not a date that can be read"
+        if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+            fault = "is a spreadsheet's count of days, from a column that is not formatted as dates"
         raise ValueError(f'"{text}" {fault}. Write it like 2026-08-24 or 2026-08-24T09:30:00Z.')
     moment = readings.pop()
     if not 1970 <= moment.year < 9000:
@@ -51,7 +53,7 @@ def parse_moment(text: str) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _possible_moments(text: str) -> set[datetime]:
+def possible_moments(text: str) -> set[datetime]:
     # Two defaults expose a missing year, month or day; two orders expose 03/04/2026.
     defaults = datetime.fromisoformat("2001-01-01"), datetime.fromisoformat("2002-03-03")
     orders = [False] if re.match(r"\d{4}", text) else [False, True]

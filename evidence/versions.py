@@ -3,22 +3,24 @@
 import hashlib
 import json
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
 
 from evidence.problems import Problem, Problems, explain
+from evidence.resaving import plain
 from evidence.tables import read_table
 
 MAX_ROWS = 2000
 
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b]")
+
 Cells = dict[str, str]
-Entry = TypeVar("Entry", bound=BaseModel)
 
 
 class Version(BaseModel):
@@ -27,6 +29,9 @@ class Version(BaseModel):
     folder: ClassVar[str]
     setting: ClassVar[str]
     """The key under [categories.<category>] that chooses a version."""
+    entry: ClassVar[type[BaseModel]]
+    entries_field: ClassVar[str]
+    """The field that holds an entry for each row."""
 
     category: str
     version: str
@@ -48,6 +53,32 @@ class Version(BaseModel):
             )
         return workbook if workbook.exists() else text
 
+    @classmethod
+    def columns(cls) -> dict[str, FieldInfo]:
+        return {field.alias or name: field for name, field in cls.entry.model_fields.items()}
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Raises `Problems` with every mistake in the file."""
+        problems: list[Problem] = []
+        found = _read_entries(path, cls, problems)
+        clashes = cls.clashes([(line, entry) for line, _, entry in found])
+        problems += [Problem(str(path), f"line {line}", message) for line, message in clashes]
+        if problems:
+            raise Problems(problems)
+        _, rows, entries = zip(*found, strict=True)
+        fields = {"category": path.parent.name, "version": path.stem, "rows": rows}
+        return cls.model_validate(fields | {cls.entries_field: entries})
+
+    @classmethod
+    def clashes(cls, entries: Sequence[tuple[int, Any]]) -> Iterator[tuple[int, str]]:
+        """The mistakes that lie between rows, as (line, message)."""
+        raise NotImplementedError
+
+    def with_rows(self, rows: Sequence[Cells]) -> Self:
+        fields = {"category": self.category, "version": self.version, "rows": rows}
+        return self.model_validate(fields | {self.entries_field: rows})
+
     @cached_property
     def digest(self) -> str:
         """The freezing hash. The prefix names this recipe, which never changes."""
@@ -56,12 +87,7 @@ class Version(BaseModel):
 
 
 def _as_hashed(row: Cells) -> Cells:
-    """Without the differences that saving a file again brings."""
-    hashed = {}
-    for column, cell in row.items():
-        cell = " ".join(unicodedata.normalize("NFC", cell).split())
-        hashed[column] = cell.lower() if cell.lower() in ("true", "false") else cell
-    return hashed
+    return {column: plain(cell) for column, cell in row.items()}
 
 
 def next_version(version: str, taken: Iterable[str]) -> str:
@@ -75,24 +101,29 @@ def next_version(version: str, taken: Iterable[str]) -> str:
     return name
 
 
-def read_entries(
-    path: Path, model: type[Entry], problems: list[Problem]
-) -> list[tuple[int, Cells, Entry]]:
+def _read_entries(
+    path: Path, kind: type[Version], problems: list[Problem]
+) -> list[tuple[int, Cells, BaseModel]]:
     """A table's valid rows as (line, cells, entry). The others go to `problems`."""
-    columns = {field.alias or name: field for name, field in model.model_fields.items()}
+    model, columns = kind.entry, kind.columns()
     required = [name for name, field in columns.items() if field.is_required()]
-    entries: list[tuple[int, Cells, Entry]] = []
+    entries: list[tuple[int, Cells, BaseModel]] = []
     unknown: dict[str, None] = {}
     found_before = len(problems)
     try:
-        for line, row in read_table(path, required, problems):
-            if len(entries) == MAX_ROWS:
+        for count, (line, row) in enumerate(read_table(path, required, problems, columns)):
+            if count == MAX_ROWS:
                 message = f"over {MAX_ROWS:,} rows. Split the category."
                 raise Problems([Problem(str(path), f"line {line}", message)])
             cells = {
                 c: text.strip().replace("\r\n", "\n") for c, text in row.items() if text.strip()
             }
             unknown |= dict.fromkeys(column for column in cells if column not in columns)
+            problems += [
+                Problem(str(path), f"line {line}, {column}", "a control character. Type it again.")
+                for column, cell in cells.items()
+                if column in columns and _CONTROL.search(cell)
+            ]
             try:
                 entries.append((line, cells, model.model_validate(cells)))
             except ValidationError as error:

@@ -10,12 +10,13 @@ from pydantic import ValidationError
 
 from evidence.packs import Pack
 from evidence.problems import AnswerboardError, Problem, Problems, explain, suggest
+from evidence.resaving import same_row
 from evidence.rosters import Product, Roster
 from evidence.settings import REAL_PLATFORM, Settings, tables_under
 from evidence.slugs import check_label, check_slug
 from evidence.store import Store
 from evidence.tables import read_lines
-from evidence.versions import next_version
+from evidence.versions import Cells, next_version
 
 SETTINGS_FILE = "answerboard.toml"
 
@@ -67,18 +68,30 @@ def read_version(root: Path, kind: type[V], category: str, name: str, store: Sto
         others = f", or set {kind.setting} to one of: {', '.join(choices)}" if choices else ""
         raise Problems([Problem(str(path), "", f"no such file. Create it{others}.")])
     version = kind.read(path)
-    if store.frozen().get((kind.folder, category, name), version.digest) != version.digest:
-        following = next_version(name, (other.stem for other in path.parent.iterdir()))
-        before = store.frozen_rows(kind.folder, category, name)
-        changed = [row for row in version.rows if row not in before]
-        changed = changed or [row for row in before if row not in version.rows] or before
-        message = (
-            f"{name} is frozen, and was edited after its first use. Undo the edit, save it as "
-            f'{following}.csv and set {kind.setting} = "{following}" in [categories.{category}].'
-        )
-        row = changed[0].get("name") or changed[0]["id"]
-        raise Problems([Problem(str(path), f'row "{row}"', message)])
-    return cast(V, version)
+    if store.frozen().get((kind.folder, category, name), version.digest) == version.digest:
+        return cast(V, version)
+    unmatched = list(store.frozen_rows(kind.folder, category, name))
+    originals = []
+    for row in version.rows:
+        original = row if row in unmatched else next((r for r in unmatched if same_row(r, row)), {})
+        if not original:
+            raise _edited(path, version, row)
+        unmatched.remove(original)
+        originals.append(original)
+    if unmatched:
+        raise _edited(path, version, unmatched[0])
+    # A spreadsheet only respelt some numbers or dates. The frozen spellings stand.
+    return cast(V, version.with_rows(originals))
+
+
+def _edited(path: Path, version: Roster | Pack, row: Cells) -> Problems:
+    following = next_version(version.version, (other.stem for other in path.parent.iterdir()))
+    message = (
+        f"{version.version} is frozen, and was edited after its first use. Undo the edit, save it "
+        f'as {following}{path.suffix} and set {version.setting} = "{following}" '
+        f"in [categories.{version.category}]."
+    )
+    return Problems([Problem(str(path), f'row "{row.get("name") or row["id"]}"', message)])
 
 
 def settings_path(root: Path) -> Path:
@@ -94,11 +107,17 @@ def settings_path(root: Path) -> Path:
 
 def read_settings(root: Path) -> dict[str, Any]:
     """Parsed, but not validated."""
+    return parse_toml("".join(read_lines(settings_path(root))), SETTINGS_FILE)
+
+
+def parse_toml(text: str, file: str) -> dict[str, Any]:
     try:
-        return tomllib.loads("".join(read_lines(settings_path(root))))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         message = f'{error}. Write each setting once, as key = "value", in straight quotes.'
-        raise Problems([Problem(SETTINGS_FILE, "", message)]) from None
+        if "\xa0" in text:
+            message += " Retype the no-break spaces, which come with text from a web page."
+        raise Problems([Problem(file, "", message)]) from None
 
 
 def _read_versions(

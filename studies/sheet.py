@@ -42,7 +42,7 @@ def _runs(study: Study, store: Store, path: Path, problems: list[Problem]) -> It
     table = read_table(path, ("slot", "answered_at", "answer"), problems)
     filled = [(line, row) for line, row in table if any(_cell(row, name) for name in _RESULTS)]
     # A retry may stand anywhere in the sheet, but is judged by the attempts before it.
-    for line, row in sorted(filled, key=lambda found: _cell(found[1], "retry").zfill(9)):
+    for line, row in sorted(filled, key=lambda found: _retry(found[1]).zfill(9)):
         try:
             if _cell(row, "slot") not in places:
                 raise ValueError("its slot is not in this study. Start from `study sheet`.")
@@ -57,7 +57,7 @@ def _runs(study: Study, store: Store, path: Path, problems: list[Problem]) -> It
 
 
 def _as_run(study: Study, block: Block, slot: Slot, row: dict[str, str]) -> dict[str, Any]:
-    retry = _cell(row, "retry") or "0"
+    retry = _retry(row)
     if not retry.isdecimal():
         raise ValueError(f'retry is "{retry}". Write 1 for the first retry, and 2 for the next.')
     key = mint_id(slot.id, int(retry))
@@ -88,6 +88,11 @@ def _check_turn(slot: Slot, retry: int) -> None:
         raise ValueError("this slot has failed twice, and is not asked again. Remove the row.")
     if retry and all(run.id != mint_id(slot.id, retry - 1) for run in slot.runs):
         raise ValueError(f"retry {retry} has no attempt before it. Keep the row that it repeats.")
+
+
+def _retry(row: dict[str, str]) -> str:
+    """A column of numbers with gaps may come back as 1.0."""
+    return _cell(row, "retry").removesuffix(".0") or "0"
 
 
 def _cell(row: dict[str, str], name: str) -> str:

@@ -124,7 +124,7 @@ def test_blocks_are_split_and_voided(space):
     for row in where(rows, day="4")[2:]:
         row["model"] = "<m2>"
     failed, spoiled = rows[-1], rows[0]
-    rows += [failed | {"retry": "1"}, spoiled | {"retry": "1"}]
+    rows += [failed | {"retry": "1"}, spoiled | {"retry": "1.0"}]
     failed.update(answer="", error_code="timeout")
     spoiled["discarded"] = "signed in"
     hand_in(space, rows)

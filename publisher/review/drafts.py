@@ -67,7 +67,7 @@ def _draft_path(workspace: Workspace, store: Store, category: str) -> Path:
 def _rows(path: Path) -> list[Cells]:
     """With the empty cells that a Roster drops, so that empty columns survive."""
     problems: list[Problem] = []
-    rows = [row for _, row in read_table(path, ["name"], problems)]
+    rows = [row for _, row in read_table(path, ["name"], problems, Roster.columns())]
     if problems:
         raise Problems(problems)
     return rows

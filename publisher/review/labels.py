@@ -10,7 +10,7 @@ from evidence.problems import AnswerboardError, Problem, Problems
 from evidence.rosters import Roster
 from evidence.runs import COUNTED, Run, public_id, storable
 from evidence.store import Store
-from evidence.tables import Row, read_json_lines, read_lines, read_table
+from evidence.tables import Row, is_json_lines, read_json_lines, read_table
 from evidence.workspace import Workspace
 from publisher.review.drafts import by_name, not_rostered
 
@@ -62,6 +62,8 @@ def read_labels(workspace: Workspace, store: Store, paths: Iterable[Path]) -> La
         raise AnswerboardError(
             f'No row is filled in. Under products, write the names in order, or "{NONE}".'
         )
+    if not labels.matched and not labels.skipped:
+        raise AnswerboardError("There are no labels to read. Check that the file was saved.")
     if not labels.matched:
         raise AnswerboardError(
             f"None of the {labels.skipped} labels is of an answer in this workspace. "
@@ -71,10 +73,9 @@ def read_labels(workspace: Workspace, store: Store, paths: Iterable[Path]) -> La
 
 
 def _rows(path: Path, problems: list[Problem]) -> Iterator[Row]:
-    first = next((line for line in read_lines(path) if line.strip()), "{")
-    if path.suffix == ".jsonl" or first.lstrip("\ufeff \t").startswith("{"):
+    if is_json_lines(path):
         return ((line, storable(row)) for line, row in read_json_lines(path, problems))
-    rows = read_table(path, ["id", "products"], problems)
+    rows = read_table(path, ["id", "products"], problems, ["picks"])
     return ((line, {"products": ""} | row) for line, row in rows)
 
 

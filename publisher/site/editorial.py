@@ -34,7 +34,7 @@ def read_essays(folder: Path, among: Collection[str] | None = None) -> dict[str,
                 raise ValueError(f"no category has this key. {suggest(slug, among)}")
         except ValueError as error:
             raise Problems([Problem(str(path), "", str(error))]) from None
-        text = "".join(read_lines(path)).strip()
+        text = "\n".join(line.rstrip("\r\n") for line in read_lines(path)).strip()
         heading = re.match(r"# +(.+)", text)
         html = _MARKDOWN.render(text[heading.end() :] if heading else text)
         # Both kinds are shown two folders down, and the site may live under a path.

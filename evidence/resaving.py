@@ -1,0 +1,45 @@
+"""Telling a spreadsheet's respelling of numbers and dates from a person's edit."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal, InvalidOperation
+
+from evidence.times import possible_moments
+
+_AMOUNT = re.compile(r"[$€£]? ?([-+]?\d[\d., ]*(?:[eE][-+]?\d{1,3})?) ?([$€£%]?)")
+_DATE = re.compile(r"\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3})[-/. ]\d{1,4}( [\d:]+( [AP]M)?)?")
+
+
+def plain(cell: str) -> str:
+    """Without the differences that any saving of a file may bring. The freezing hash uses it."""
+    cell = " ".join(unicodedata.normalize("NFC", cell).split())
+    return cell.lower() if cell.lower() in ("true", "false") else cell
+
+
+def same_row(before: Mapping[str, str], after: Mapping[str, str]) -> bool:
+    return before.keys() == after.keys() and all(
+        _same_cell(plain(before[column]), plain(after[column])) for column in before
+    )
+
+
+def _same_cell(before: str, after: str) -> bool:
+    """A spreadsheet turns 007 into 7, $12.50 into 12.5, and 2024-03-04 into 3/4/2024."""
+    if before == after:
+        return True
+    other_digits = re.sub(r"\d", "0", before) == re.sub(r"\d", "0", after)
+    other_currency = {*after} & {*"$€£"} - {*before}
+    return not (other_digits or other_currency) and bool(_values(before) & _values(after))
+
+
+def _values(cell: str) -> set[Decimal | datetime]:
+    """Everything that the cell could mean, in any locale."""
+    values: set[Decimal | datetime] = {*possible_moments(cell)} if _DATE.fullmatch(cell) else set()
+    if amount := _AMOUNT.fullmatch(cell):
+        for thousands, point in (",.", ".,"):
+            digits = re.sub(rf"[{thousands} ](?=\d{{3}}(?!\d))", "", amount[1])
+            with suppress(InvalidOperation):
+                values.add(Decimal(digits.replace(point, ".")) / (100 if amount[2] == "%" else 1))
+    return values
