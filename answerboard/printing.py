@@ -1,10 +1,11 @@
 """Results go to standard output, and progress to standard error."""
 
+import io
 import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -35,9 +36,18 @@ class ProgressLines:
             drawn = len(self._lines)
             bar = "#" * (self.WIDTH * done // tally.owed)
             self._lines[tally.platform] = f"{tally.platform:20.20} [{bar:{self.WIDTH}}] {count}"
-            progress("\x1b[F" * drawn + "\n".join(f"{line}\x1b[K" for line in self._lines.values()))
+            lines = "\n".join(f"{line}\x1b[K" for line in self._lines.values())
+            # With wrapping off, a narrow terminal still has one row a line to go back over.
+            progress("\x1b[F" * drawn + f"\x1b[?7l{lines}\x1b[?7h")
         elif 10 * done // tally.owed > 10 * (done - 1) // tally.owed:
             progress(f"{tally.platform}: {count}")
+
+
+def file_output() -> TextIO:
+    """Standard output as a file's contents: UTF-8 in any locale, with line ends untouched."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    return sys.stdout
 
 
 def print_json(result: object) -> None:

@@ -58,7 +58,7 @@ def test_a_misspelling_is_near_its_product_and_prints_safely(space):
 def test_accepts_gather_in_the_next_version(space):
     roster = ROSTER.replace("aliases", "aliases,my_notes").replace("Brixly,,", "Brixly,,,keep")
     space.write("rosters/crm/v1.csv", roster)
-    space.load(full_cohort(OFFERS))
+    space.load(full_cohort(OFFERS + "\n- **TX**: new.\n- **Ledgo**: newer.\n"))
     space.publish()
     assert 'roster = "v2"' in space("review", "names", "--accept", "VelmoDesk").stdout
     space("review", "names", "--accept", "Tarnix", "--accept", "TX", "--alias-of", "nimbo desk")
@@ -74,14 +74,23 @@ def test_accepts_gather_in_the_next_version(space):
     space("check")
     space.publish()
     space.replace("answerboard.toml", 'roster = "v2"', 'roster = "v1"')
-    assert 'roster = "v3"' in space("review", "names", "--accept", "Other").stdout
+    assert 'roster = "v3"' in space("review", "names", "--accept", "Ledgo").stdout
 
 
 @pytest.mark.parametrize(
-    "flags", [["quorva"], ["Index"], ["???"], ["A|B"], ["New", "--alias-of", "Nobody"]]
+    ("flags", "message"),
+    [
+        (["quorva"], "already counts for Quorva"),
+        (["Index"], "is reserved"),
+        (["Tarnix", "--accept", "VelmoDsek"], 'Did you mean "VelmoDesk"?'),
+        (["Tarnix", "--reject", "Velmodisk"], 'Did you mean "VelmoDesk"?'),
+        (["Tarnx", "--alias-of", "Quorva"], 'Did you mean "Tarnix"?'),
+        (["Tarnix", "--alias-of", "Nobody"], "not in roster"),
+    ],
 )
-def test_a_bad_accept_writes_nothing(space, flags):
-    space("review", "names", "--accept", *flags, code=1)
+def test_a_bad_accept_writes_nothing(space, flags, message):
+    space.load(full_cohort(OFFERS + "\n- **Index**: new.\n- Quorva\n"))
+    assert message in space("review", "names", "--accept", *flags, code=1).stderr
     assert [path.name for path in (space.root / "rosters/crm").iterdir()] == ["v1.csv"]
 
 
@@ -90,6 +99,7 @@ def test_a_rejection_outlives_the_roster_version(space):
     space("review", "names", "--reject", "velmo desk", "--accept", "Tarnix")
     space.replace("answerboard.toml", 'roster = "v1"', 'roster = "v2"')
     assert "VelmoDesk" not in named(space)
+    assert "Added VelmoDesk" in space("review", "names", "--accept", "VelmoDesk").stdout
 
 
 def test_accuracy_counts_pairs_and_moves(space):

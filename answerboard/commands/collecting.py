@@ -1,15 +1,13 @@
 """Collecting answers: once, as part of a cycle, or every week."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from threading import Event
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING
 
 import click
 
+from answerboard.commands.collection_printing import described, print_collection, spending, usd
+from answerboard.commands.report_printing import print_report
 from answerboard.printing import (
     ProgressLines,
     json_option,
@@ -18,10 +16,10 @@ from answerboard.printing import (
     printable,
     progress,
 )
+from answerboard.signals import stop_on_signal
 
 if TYPE_CHECKING:
     from answerboard.cycle import Cycle
-    from collector.collecting import Collection
 
 
 @click.command()
@@ -185,26 +183,7 @@ def status(root: Path, as_json: bool) -> None:
         click.echo(f"- {printable(need)}")
 
 
-@contextmanager
-def stop_on_signal() -> Iterator[Event]:
-    """The first SIGTERM or Ctrl+C asks for a clean stop. A second one ends the process."""
-    stopping = Event()
-
-    def stop(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        stopping.set()
-
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stopping
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
 def _print_cycle(cycle: "Cycle") -> None:
-    from answerboard.commands.publishing import print_report
-
     if cycle.collection:
         print_collection(cycle.collection)
     if cycle.report:
@@ -212,44 +191,3 @@ def _print_cycle(cycle: "Cycle") -> None:
         print_report(cycle.report)
     for alert in cycle.alerts:
         progress(f"Alert: {printable(alert)}")
-
-
-def print_collection(collection: "Collection") -> None:
-    from evidence.runs import Outcome
-
-    outcomes = get_args(Outcome)
-    print_table(
-        [
-            "Platform",
-            *(name.replace("_", " ").capitalize() for name in outcomes),
-            "Retries",
-            "Spent",
-        ],
-        (
-            [t.platform, *(t.outcomes[name] for name in outcomes), t.retries, usd(t.spent_usd)]
-            for t in collection.platforms
-        ),
-    )
-    click.echo(f"\n{spending(collection.week, collection.week_spent_usd, collection.budget_usd)}")
-    for tally in collection.platforms:
-        if said := tally.explanation:
-            progress(f"{tally.platform}{' was stopped' * tally.stopped}: {printable(said)}")
-    if collection.interrupted:
-        progress("Stopped on request. The next collection makes the calls that are still owed.")
-
-
-def described(collection: "Collection") -> dict[str, Any]:
-    platforms = [vars(tally) for tally in collection.platforms]
-    return vars(collection) | {"platforms": platforms, "overshoot_usd": collection.overshoot_usd}
-
-
-def spending(week: str, spent: float, budget: float) -> str:
-    over = f" That is an overshoot of {usd(spent - budget)}." if spent > budget + 1e-6 else ""
-    return f"Week {week} has spent {usd(spent)} of {usd(budget)}.{over}"
-
-
-def usd(amount: float | None) -> str | None:
-    if amount is None:
-        return None
-    amount = round(amount, 6)
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"

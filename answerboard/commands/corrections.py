@@ -7,12 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
-from answerboard.commands.publishing import (
-    conclude,
-    noting_a_dropped_candidate,
-    print_changes,
-    said_aloud,
-)
+from answerboard.commands.arguments import said_aloud
+from answerboard.commands.report_printing import conclude, noting_a_dropped_candidate, print_changes
 from answerboard.printing import json_option, print_json, print_table, printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])

@@ -1,24 +1,20 @@
 """What a person checks: the queue, the names a roster lacks, and how well answers are read."""
 
-import io
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from answerboard.commands.publishing import print_report
+from answerboard.commands.arguments import INPUT_FILE, find_file
+from answerboard.commands.report_printing import print_report
 from answerboard.commands.review_printing import (
     print_accuracy,
     print_agreement,
     print_proposals,
     print_queue,
 )
-from answerboard.commands.runs import find_file
-from answerboard.printing import json_option, print_json, printable, progress
-
-_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+from answerboard.printing import file_output, json_option, print_json, printable, progress
 
 
 @click.group(invoke_without_command=True)
@@ -120,6 +116,7 @@ def names(
         raise click.UsageError(f"Say which roster with --category: {', '.join(categories)}.")
     (category,), product = categories, next(iter(alias_of), None)
     with Store.open(root, write=True) as store:
+        candidates.refuse_unlisted(workspace, store, category, [*accept, *reject])
         draft = drafts.accept(workspace, store, category, accept, product) if accept else None
         candidates.reject(store, category, reject)
     if as_json:
@@ -136,7 +133,7 @@ def names(
 
 
 @review.command()
-@click.argument("labels", type=_FILE, nargs=-1, required=True)
+@click.argument("labels", type=INPUT_FILE, nargs=-1, required=True)
 @json_option
 @click.pass_obj
 def accuracy(root: Path, labels: tuple[Path, ...], as_json: bool) -> None:
@@ -163,7 +160,7 @@ def accuracy(root: Path, labels: tuple[Path, ...], as_json: bool) -> None:
     help="The share of answered runs to draw.",
 )
 @click.option("--format", "kind", type=click.Choice(["jsonl", "csv"]), default="jsonl")
-@click.option("--agreement", "sheet", type=_FILE, help="Compare this filled-in sheet instead.")
+@click.option("--agreement", "sheet", type=INPUT_FILE, help="Compare this filled-in sheet instead.")
 @json_option
 @click.pass_obj
 def sample(
@@ -187,9 +184,7 @@ def sample(
         return
     with Store.open(root) as store:
         runs = draw(workspace, store, seed, share)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
-    write_sheet(sys.stdout, runs, kind)
+    write_sheet(file_output(), runs, kind)
     progress(
         f"Drew {len(runs)} answers. Under products and picks, write the rostered names in order, "
         'split by |, or "none". What is left empty is not compared.'

@@ -1,41 +1,28 @@
 """Runs in, runs out, and what one answer names."""
 
-import io
 import json
-import shutil
+import shlex
 import sys
+from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from answerboard.printing import json_option, print_json, progress
-from evidence.problems import Problem, Problems
+from answerboard.commands.arguments import INPUT_FILE, find_file
+from answerboard.printing import file_output, json_option, print_json, progress
+from evidence.problems import AnswerboardError, Problem, Problems
 
 if TYPE_CHECKING:
     from scorer.reading import Reading
 
-_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
-
-
-def find_file(root: Path, path: Path) -> Path:
-    """As with git -C, a relative path starts at the workspace; failing that, where we are."""
-    if str(path) == "-" or path.is_fifo() or path.is_char_device():
-        # A file is read more than once, which a pipe does not allow.
-        copy = Path(click.get_current_context().with_resource(TemporaryDirectory()), "input")
-        with click.open_file(path, "rb") as pipe, copy.open("wb") as file:
-            shutil.copyfileobj(pipe, file)
-        return copy
-    return root / path if (root / path).exists() or not path.exists() else path
-
 
 @click.command("import")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=INPUT_FILE)
 @json_option
 @click.pass_obj
 def import_(root: Path, file: Path, as_json: bool) -> None:
-    """Add runs from JSON Lines or CSV: all of the file or none of it."""
+    """Add runs from JSON Lines, CSV or .xlsx: all of the file or none of it."""
     from collector.importing import import_runs
     from evidence.store import Store
     from evidence.workspace import load_workspace
@@ -56,31 +43,57 @@ def import_(root: Path, file: Path, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--format", "kind", type=click.Choice(["jsonl", "csv"]), default="jsonl")
+@click.option("--format", "kind", type=click.Choice(["jsonl", "csv"]), help="jsonl by default.")
+@click.option(
+    "--parquet",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Instead, write the live snapshot's tables to this folder, one Parquet file each.",
+)
 @click.pass_obj
-def export(root: Path, kind: str) -> None:
+def export(root: Path, kind: str | None, folder: Path | None) -> None:
     """Write every run to standard output, in the form that import reads."""
     from collector.exporting import export_csv, export_json_lines
     from evidence.store import Store
     from evidence.workspace import settings_path
 
+    if kind and folder:
+        raise click.UsageError("Give --format for runs, or --parquet for a snapshot, not both.")
     settings_path(root)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    if folder:
+        _export_parquet(root, root / folder)
+        return
     with Store.open(root) as store:
-        (export_csv if kind == "csv" else export_json_lines)(store, sys.stdout)
+        (export_csv if kind == "csv" else export_json_lines)(store, file_output())
+
+
+def _export_parquet(root: Path, folder: Path) -> None:
+    from publisher.promotion import Shelf
+
+    if not find_spec("pyarrow"):
+        raise AnswerboardError(
+            "Parquet needs pyarrow, which the answerboard[parquet] extra brings. To add it, run:\n"
+            f"  {shlex.quote(sys.executable)} -m pip install pyarrow"
+        )
+    from publisher.parquet import write_parquet
+
+    if not (live := Shelf(root).live()):
+        raise AnswerboardError("Nothing has been promoted yet. Run `answerboard publish` first.")
+    files = write_parquet(live.folder, folder)
+    click.echo(f"Wrote the {len(files)} tables of {live.manifest.id} to {folder}.")
 
 
 @click.command()
-@click.argument("roster", type=_FILE)
-@click.argument("file", type=_FILE)
+@click.argument("roster", type=INPUT_FILE)
+@click.argument("file", type=INPUT_FILE)
 @click.option("--explain", is_flag=True, help="Add the words matched and the rule behind each.")
 @click.pass_obj
 def match(root: Path, roster: Path, file: Path, explain: bool) -> None:
     """For each {id, answer} line, print the roster's products that it names, in order."""
     from evidence.rosters import Roster
-    from evidence.runs import storable
-    from evidence.tables import read_json_lines
+    from evidence.runs import LONGEST_ANSWER, storable
+    from evidence.tables import read_records
     from scorer.mentions import Matcher, positions
     from scorer.reading import Reading
 
@@ -88,9 +101,13 @@ def match(root: Path, roster: Path, file: Path, explain: bool) -> None:
     names = {product.slug: product.name for product in products}
     matcher = Matcher(products)
     problems: list[Problem] = []
-    for line, row in read_json_lines(find_file(root, file), problems):
+    for line, row in read_records(find_file(root, file), ("id", "answer"), problems):
         if "id" not in row or not isinstance(row.get("answer", 0), str | None):
             message = 'it needs an "id" and, as text, an "answer". Add what is missing.'
+            problems.append(Problem(str(file), f"line {line}", message))
+            continue
+        if len(row["answer"] or "") > LONGEST_ANSWER:
+            message = f"the answer is over {LONGEST_ANSWER:,} characters. Give one answer a line."
             problems.append(Problem(str(file), f"line {line}", message))
             continue
         reading = Reading.of(storable(row["answer"] or ""), matcher)

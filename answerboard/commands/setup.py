@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from answerboard.commands.report_printing import print_leaderboard
 from answerboard.printing import json_option, print_json, print_table, progress
 from evidence.problems import Problems
 
@@ -78,7 +79,6 @@ def check(root: Path, as_json: bool) -> None:
 @click.pass_obj
 def demo(root: Path, folder: Path) -> None:
     """Run eight simulated weeks through the real pipeline, with no key."""
-    from answerboard.commands.publishing import print_leaderboard
     from answerboard.demo import run_demo
     from evidence.clock import now
 

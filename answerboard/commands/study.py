@@ -1,7 +1,5 @@
 """A pre-registered stability study, from its protocol to its report."""
 
-import io
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -10,16 +8,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from answerboard.commands.collecting import described, print_collection, stop_on_signal, usd
-from answerboard.commands.runs import find_file
+from answerboard.commands.arguments import INPUT_FILE, find_file
+from answerboard.commands.collection_printing import described, print_collection, usd
 from answerboard.printing import (
     ProgressLines,
+    file_output,
     json_option,
     print_json,
     print_table,
     printable,
     progress,
 )
+from answerboard.signals import stop_on_signal
 
 if TYPE_CHECKING:
     from evidence.store import Store
@@ -99,9 +99,7 @@ def sheet(root: Path, file: Path) -> None:
     with _opened(root, file, write=True) as (chosen, store):
         chosen.freeze(store)
         blocks = blocks_of(chosen, store)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
-    write_sheet(sys.stdout, blocks)
+    write_sheet(file_output(), blocks)
     progress(
         f"Frozen as {chosen.digest}. Ask the rows in order. After an error or a discard, "
         "copy the row and write 1 under retry."
@@ -110,7 +108,7 @@ def sheet(root: Path, file: Path) -> None:
 
 @study.command("import")
 @_protocol_file
-@click.argument("sheet", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.argument("sheet", type=INPUT_FILE)
 @json_option
 @click.pass_obj
 def import_(root: Path, file: Path, sheet: Path, as_json: bool) -> None:

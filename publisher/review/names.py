@@ -1,12 +1,13 @@
 """The names proposed for a roster, less those already accepted or rejected."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from evidence.names import fold
 from evidence.problems import AnswerboardError, suggest
+from evidence.rosters import Roster
 from evidence.store import Store
 from evidence.workspace import Workspace
-from publisher.review.drafts import latest_roster
+from publisher.review.drafts import by_name, latest_roster
 from scorer.unrostered import Proposal, propose
 
 
@@ -21,14 +22,34 @@ def choose_categories(workspace: Workspace, category: str | None) -> list[str]:
 
 
 def proposals(workspace: Workspace, store: Store, category: str) -> list[Proposal]:
-    roster = latest_roster(workspace, store, category)
     rows = store.db.execute("SELECT folded FROM rejected_names WHERE category = ?", [category])
     rejected = {folded for (folded,) in rows}
-    rows = store.db.execute(
-        "SELECT answer FROM runs WHERE category = ? AND outcome = 'answered'", [category]
-    )
-    found = propose((answer for (answer,) in rows), roster.products)
+    found = _found(store, latest_roster(workspace, store, category))
     return [proposal for proposal in found if fold(proposal.name) not in rejected]
+
+
+def refuse_unlisted(
+    workspace: Workspace, store: Store, category: str, names: Sequence[str]
+) -> None:
+    """A typo would put a product that nobody names into the next roster."""
+    roster = latest_roster(workspace, store, category)
+    listed = {fold(proposal.name): proposal.name for proposal in _found(store, roster)}
+    # A rostered name is refused later, with the product that it counts for.
+    known = listed.keys() | by_name(roster).keys()
+    for name in names:
+        if fold(name) not in known:
+            raise AnswerboardError(
+                f'"{name}" is not among the names proposed for {category}. '
+                f"{suggest(name, listed.values())} "
+                "To add any other name, write it in the roster's next version."
+            )
+
+
+def _found(store: Store, roster: Roster) -> list[Proposal]:
+    rows = store.db.execute(
+        "SELECT answer FROM runs WHERE category = ? AND outcome = 'answered'", [roster.category]
+    )
+    return propose((answer for (answer,) in rows), roster.products)
 
 
 def reject(store: Store, category: str, names: Iterable[str]) -> None:

@@ -1,0 +1,29 @@
+"""Arguments that several commands take."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from answerboard.printing import printable
+
+INPUT_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+
+
+def find_file(root: Path, path: Path) -> Path:
+    """As with git -C, a relative path starts at the workspace; failing that, where we are."""
+    if str(path) == "-" or path.is_fifo() or path.is_char_device():
+        # A file is read more than once, which a pipe does not allow.
+        copy = Path(click.get_current_context().with_resource(TemporaryDirectory()), "input")
+        with click.open_file(path, "rb") as pipe, copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        return copy
+    return root / path if (root / path).exists() or not path.exists() else path
+
+
+def said_aloud(_: click.Context, __: click.Parameter, text: str) -> str:
+    """Words for the public log."""
+    if not text.strip():
+        raise click.BadParameter("it may not be empty.")
+    return printable(text).strip()
