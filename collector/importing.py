@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from evidence.packs import Pack
 from evidence.problems import Problem, Problems, explain, suggest
 from evidence.runs import STRUCTURED_FIELDS, Run, storable
-from evidence.settings import REAL_PLATFORM, Platform
+from evidence.settings import CONDITIONS, REAL_PLATFORM, Platform
 from evidence.slugs import check_label
 from evidence.store import Store
 from evidence.tables import Row, read_json_lines, read_lines, read_table
@@ -124,7 +124,7 @@ class _Importer:
             self.result.mismatches.update(
                 f"{setting} is {getattr(run, setting)}, "
                 f"not {platform.name}'s {getattr(platform, setting)}"
-                for setting in ("surface", "search", "locale")
+                for setting in CONDITIONS
                 if getattr(run, setting) != getattr(platform, setting)
             )
         elif differing := _differences(stored, run, given.keys()):

@@ -14,7 +14,7 @@ from collector.pricing import Tariff
 from collector.providers.failures import ERRORS
 from evidence.packs import Prompt
 from evidence.runs import FINISHED
-from evidence.settings import Platform
+from evidence.settings import CONDITIONS, Platform
 from evidence.workspace import Workspace
 
 WEEKLY_ATTEMPTS = 6
@@ -114,7 +114,7 @@ def estimates(workspace: Workspace, ledger: Ledger, now: datetime) -> Iterator[E
 
 def _take_stock(cell: Cell, platform: Platform) -> None:
     for row in cell.rows:
-        if any(row[name] != getattr(platform, name) for name in ("surface", "search", "locale")):
+        if any(row[name] != getattr(platform, name) for name in CONDITIONS):
             continue
         cell.finished |= row["outcome"] in FINISHED
         cell.count_failure(row["error_code"])

@@ -31,6 +31,9 @@ ProviderName = Literal[
 ]
 Surface = Literal["api", "app"]
 
+CONDITIONS = ("surface", "search", "locale")
+"""How a question is asked. A run counts for a platform only if the two agree on each."""
+
 REAL_PLATFORM = re.compile(
     r"gpt|openai|claude|anthropic|gemini|google|perplexity|sonar|copilot|grok|deepseek|mistral"
     r"|llama|meta.?ai|ai.?overview|ai.?mode",

@@ -7,7 +7,7 @@ from typing import Literal
 
 from evidence.packs import Prompt
 from evidence.runs import COUNTED, Run
-from evidence.settings import Platform
+from evidence.settings import CONDITIONS, Platform
 from scorer.citations import is_under, locate, locate_source
 
 Role = Literal["ranked", "branded", "control"]
@@ -27,7 +27,7 @@ EXCLUSIONS = {
 }
 """In the order they are tested."""
 
-OTHER_DESIGN = ("prompts_version", "surface", "search", "locale")
+OTHER_DESIGN = ("prompts_version", *CONDITIONS)
 """These runs answer a different question, so they do not complete a cohort either."""
 
 
@@ -50,7 +50,7 @@ class Design:
         """A key of EXCLUSIONS, or None for an eligible run."""
         if run.prompts_version != self.prompts_version:
             return "prompts_version"
-        for setting in ("surface", "search", "locale"):
+        for setting in CONDITIONS:
             if getattr(run, setting) != getattr(self.platform, setting):
                 return setting
         if run.outcome not in COUNTED:
