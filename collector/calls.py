@@ -17,6 +17,8 @@ from evidence.runs import LONGEST_ANSWER, Run, mint_id, storable
 from evidence.settings import Platform
 
 DETAIL_CHARACTERS = 500
+DEAREST_CALL_USD = 1000
+"""A reply that claims more is garbage, and believing it would use up the week's budget."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,10 @@ class Call:
         # What was read from it may not be of a type, or a size, that a run can hold.
         if failure.code == "bad_reply" or len(str(reply.answer)) > LONGEST_ANSWER:
             reply = Reply(usage=reply.usage, bodies=reply.bodies)
-        return self._record(reply, failure, tariff, scrub, clock), failure
+        try:
+            return self._record(reply, failure, tariff, scrub, clock), failure
+        except Exception:  # even its usage is unfit, so only the bytes are kept
+            return self._record(Reply(bodies=reply.bodies), failure, tariff, scrub, clock), failure
 
     def _record(
         self, reply: Reply, failure: Failure | None, tariff: Tariff, scrub: Scrubber, clock: Clock
@@ -96,6 +101,8 @@ def _cost(reply: Reply, failure: Failure | None, tariff: Tariff) -> float:
     known = tariff.cost(reply.usage) if reply.usage else None
     if reply.charged_usd is not None and not (tariff.platform.price and reply.usage):
         known = reply.charged_usd
+    if known and known > DEAREST_CALL_USD:
+        raise Failure("bad_reply", f"It claims to cost over ${DEAREST_CALL_USD}.")
     handling = ERRORS[failure.code] if failure else None
     if handling and not handling.billed:
         return known or 0

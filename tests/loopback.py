@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,7 +20,7 @@ class Request:
 @dataclass
 class Response:
     body: object
-    """Bytes, or anything else as JSON."""
+    """Bytes, an iterator of bytes to send as they come, or anything else as JSON."""
     status: int = 200
     headers: dict = field(default_factory=dict)
 
@@ -62,21 +63,18 @@ class _Handler(BaseHTTPRequestHandler):
         response = self.server.loopback.respond(request)
         if not isinstance(response, Response):
             response = Response(response)
-        body = (
-            response.body
-            if isinstance(response.body, bytes)
-            else json.dumps(response.body).encode()
-        )
-        headers = {
-            "content-type": "application/json",
-            "content-length": len(body),
-        } | response.headers
+        body, headers = response.body, {"content-type": "application/json"}
+        if not isinstance(body, Iterator):
+            whole = body if isinstance(body, bytes) else json.dumps(body).encode()
+            body, headers["content-length"] = [whole], len(whole)
+        headers |= response.headers
         with suppress(OSError):  # the client may have timed out
             self.send_response(response.status)
             for name, value in headers.items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(body)
+            for chunk in body:
+                self.wfile.write(chunk)
 
     do_GET = do_POST
 

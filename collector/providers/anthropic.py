@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from anthropic import APIStatusError, AsyncAnthropic
+from anthropic import APIStatusError, AsyncAnthropic, DefaultAsyncHttpxClient
 
 from collector.providers.bodies import (
     Json,
@@ -18,6 +18,7 @@ from collector.providers.bodies import (
 )
 from collector.providers.failures import Failure, Response, http_failure, receive
 from collector.providers.interface import Provider, Question, Reply
+from collector.providers.transport import bounding_hooks
 from evidence.runs import Usage
 from evidence.settings import Platform
 
@@ -36,7 +37,11 @@ class Claude:
     def __init__(self, platform: Platform, key: str) -> None:
         self._platform = platform
         self._client = AsyncAnthropic(
-            api_key=key, base_url=platform.base_url, timeout=platform.timeout_seconds, max_retries=0
+            api_key=key,
+            base_url=platform.base_url,
+            timeout=platform.timeout_seconds,
+            max_retries=0,
+            http_client=DefaultAsyncHttpxClient(event_hooks=bounding_hooks()),
         )
 
     async def ask(self, question: Question, reply: Reply) -> None:

@@ -10,6 +10,7 @@ from collector.providers import google_pages as pages
 from collector.providers.failures import Failure, http_failure, receive
 from collector.providers.google_pages import Json
 from collector.providers.interface import Provider, Question, Reply
+from collector.providers.transport import plain_client
 from evidence.runs import Source, Usage
 from evidence.settings import Platform
 
@@ -47,11 +48,7 @@ def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
 class DataForSeo:
     def __init__(self, platform: Platform, login: str, password: str) -> None:
         self._platform = platform
-        self._client = httpx.AsyncClient(
-            base_url=platform.base_url or ORIGIN,
-            auth=(login, password),
-            timeout=platform.timeout_seconds,
-        )
+        self._client = plain_client(platform, ORIGIN, auth=(login, password))
 
     async def ask(self, question: Question, reply: Reply) -> None:
         engine = "ai_mode" if self._platform.model == "ai-mode" else "organic"

@@ -93,13 +93,14 @@ def http_failure(response: Response, detail: str, code: str | None = None) -> Fa
 
 def as_failure(error: Exception) -> Failure:
     """Whatever an adapter raised. Causes go by name, since there are two HTTP libraries."""
-    if isinstance(error, Failure):
-        return error
-    names: set[str] = set()
+    causes: list[BaseException] = []
     cause: BaseException | None = error
-    while cause:
-        names |= {kind.__name__ for kind in type(cause).__mro__}
+    while cause and cause not in causes:  # an SDK's chain of causes can be a loop
+        if isinstance(cause, Failure):  # an SDK wraps what its client's hooks raise
+            return cause
+        causes.append(cause)
         cause = cause.__cause__ or cause.__context__
+    names = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     detail = f"{type(error).__name__}: {error}"
     if names & {"ConnectError", "ConnectTimeout", "ProxyError", "LocalProtocolError"}:
         return Failure("unreachable", detail)

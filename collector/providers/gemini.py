@@ -22,6 +22,7 @@ from collector.providers.bodies import (
 )
 from collector.providers.failures import Failure, Response, http_failure, receive
 from collector.providers.interface import Provider, Question, Reply
+from collector.providers.transport import bounding_hooks
 from evidence.runs import Source, Usage
 from evidence.settings import Platform
 
@@ -59,6 +60,7 @@ class Gemini:
             base_url=platform.base_url,
             timeout=max(round(platform.timeout_seconds * 1000), 1),
             retry_options=HttpRetryOptions(attempts=1),
+            async_client_args={"event_hooks": bounding_hooks()},
         )
         # Left unsaid, an environment variable could send the calls to Vertex.
         self._client = Client(api_key=key, vertexai=False, http_options=options)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from openai import APIStatusError, AsyncOpenAI
+from openai import APIStatusError, AsyncOpenAI, DefaultAsyncHttpxClient
 
 from collector.providers.bodies import Json, count, dig, keep_sources, text_of, within
 from collector.providers.failures import Failure, receive
 from collector.providers.interface import Provider, Question, Reply
 from collector.providers.openai_errors import outcome_of
+from collector.providers.transport import bounding_hooks
 from evidence.runs import Usage
 from evidence.settings import Platform
 
@@ -20,7 +21,11 @@ class ChatGPT:
     def __init__(self, platform: Platform, key: str) -> None:
         self._platform = platform
         self._client = AsyncOpenAI(
-            api_key=key, base_url=platform.base_url, timeout=platform.timeout_seconds, max_retries=0
+            api_key=key,
+            base_url=platform.base_url,
+            timeout=platform.timeout_seconds,
+            max_retries=0,
+            http_client=DefaultAsyncHttpxClient(event_hooks=bounding_hooks()),
         )
 
     async def ask(self, question: Question, reply: Reply) -> None:

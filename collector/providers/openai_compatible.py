@@ -6,12 +6,11 @@ and those must not reach somebody else's server.
 
 from collections.abc import Sequence
 
-import httpx
-
 from collector.providers.bodies import Json, count, dig, error_of, keep_sources, text_of, within
 from collector.providers.failures import Failure, receive
 from collector.providers.interface import Provider, Question, Reply
 from collector.providers.openai_errors import failure, is_block
+from collector.providers.transport import plain_client
 from evidence.runs import Usage
 from evidence.settings import Platform
 
@@ -23,11 +22,8 @@ def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
 class ChatServer:
     def __init__(self, platform: Platform, key: str | None) -> None:
         self._platform = platform
-        self._client = httpx.AsyncClient(
-            base_url=platform.base_url or "",
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=platform.timeout_seconds,
-        )
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._client = plain_client(platform, headers=headers)
 
     async def ask(self, question: Question, reply: Reply) -> None:
         request = {

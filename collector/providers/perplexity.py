@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 
-import httpx
-
 from collector.providers.bodies import Json, count, dig, keep_sources, text_of, within
 from collector.providers.failures import receive
 from collector.providers.interface import Provider, Question, Reply
 from collector.providers.openai_errors import outcome_of
+from collector.providers.transport import plain_client
 from evidence.runs import Usage
 from evidence.settings import Platform
+
+ORIGIN = "https://api.perplexity.ai"
 
 _EFFORT = re.compile(r"(fast|low|medium|high|xhigh|ultra)(@.+)?")
 # [7], [web:7] or [2, 7]. Four digits would be a year.
@@ -26,11 +27,7 @@ def connect(platform: Platform, secrets: Sequence[str]) -> Provider:
 class Perplexity:
     def __init__(self, platform: Platform, key: str) -> None:
         self._platform = platform
-        self._client = httpx.AsyncClient(
-            base_url=platform.base_url or "https://api.perplexity.ai",
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=platform.timeout_seconds,
-        )
+        self._client = plain_client(platform, ORIGIN, headers={"Authorization": f"Bearer {key}"})
 
     async def ask(self, question: Question, reply: Reply) -> None:
         request = _request(self._platform, question.prompt.text)

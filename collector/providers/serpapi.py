@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from textwrap import indent
 from urllib.parse import parse_qs
 
-import httpx
-
 from collector.providers import google_pages as pages
 from collector.providers.failures import Failure, http_failure, receive
 from collector.providers.google_pages import Json
 from collector.providers.interface import Provider, Question, Reply
+from collector.providers.transport import plain_client
 from evidence.runs import Source, Usage
 from evidence.settings import Platform
 
@@ -29,9 +28,7 @@ class SerpApi:
     def __init__(self, platform: Platform, key: str) -> None:
         self._platform = platform
         self._key = key
-        self._client = httpx.AsyncClient(
-            base_url=platform.base_url or ORIGIN, timeout=platform.timeout_seconds
-        )
+        self._client = plain_client(platform, ORIGIN)
 
     async def ask(self, question: Question, reply: Reply) -> None:
         query = {"q": question.prompt.text, "hl": self._platform.language, "device": "desktop"}
