@@ -18,6 +18,7 @@ from answerboard.commands import (
     study,
     verifying,
 )
+from answerboard.faults import fault_in_words
 from evidence.problems import AnswerboardError
 
 
@@ -29,10 +30,9 @@ class _Commands(click.Group):
             raise  # `| head` is no failure, and click ends it quietly
         except AnswerboardError as error:
             message = str(error)
-        except OSError as error:
-            message = ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
-        except sqlite3.OperationalError as error:
-            message = f"The database cannot be used: {error}."
+        except (OSError, sqlite3.DatabaseError) as error:
+            if not (message := fault_in_words(error)):
+                raise
         click.echo(message, err=True)
         context.exit(1)
 

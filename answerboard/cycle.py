@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from answerboard.alerts import send_alerts
+from answerboard.faults import fault_in_words
 from collector.collecting import Collection, collect
 from collector.keys import environment
 from collector.lanes import Tally
@@ -63,8 +63,8 @@ def run_cycle(
         cycle.report = publish(workspace, store, clock().date(), clock())
         _deploy_or_object(workspace, cycle, cycle.report, stopping)
     except Exception as error:  # unattended, any failure must reach a person
-        expected = isinstance(error, AnswerboardError | OSError | sqlite3.Error)
-        cycle.fail(f"The cycle failed: {error if expected else repr(error)}")
+        said = str(error) if isinstance(error, AnswerboardError) else fault_in_words(error)
+        cycle.fail(f"The cycle failed: {said or repr(error)}")
     cycle.alerts += send_alerts(workspace.root, cycle.alerts)
     store.record_cycle(started, clock(), follow_up, cycle.alerts)
     return cycle

@@ -6,12 +6,18 @@
     .editions/7/         site/, and snapshot -> ../../snapshots/2026-08-24
 
 Both public paths pass through `live`, so replacing that link moves them together.
+
+An edition is staged with a plan of what remains to do. Every step of a plan can be done twice, so
+one that is cut short is simply carried out again.
 """
 
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from evidence.problems import AnswerboardError
 from publisher.manifest import FILE_NAME as MANIFEST
@@ -19,12 +25,27 @@ from publisher.manifest import Manifest
 
 SITE = "site"
 SNAPSHOT = "snapshot"
+INCOMING = "incoming"
+PLAN = "plan.json"
 
 
 @dataclass(frozen=True)
 class Snapshot:
     folder: Path
     manifest: Manifest
+
+
+class Plan(BaseModel):
+    """What putting an edition live entails."""
+
+    live_id: str
+    new_id: str | None = None
+    """A snapshot that joins the shelf."""
+    withdrawing: str | None = None
+    decision: str | None = None
+    """The reference of a log entry. The plan holds only once that is recorded."""
+    takes_down: bool = False
+    """Whether earlier editions hold text that may not stay."""
 
 
 class Shelf:
@@ -48,9 +69,6 @@ class Shelf:
         """Marked beside the snapshot, whose own files never change."""
         return {path.stem for path in self.snapshots.glob("*.withdrawn")}
 
-    def withdraw(self, name: str) -> None:
-        (self.snapshots / f"{name}.withdrawn").touch()
-
     def standing(self) -> list[Snapshot]:
         """Promoted and not rolled back, oldest first."""
         withdrawn = self.withdrawn()
@@ -69,6 +87,7 @@ class Shelf:
         candidate.folder.rename(self.candidates / "held")
 
     def discard_held(self) -> None:
+        (self.candidates / "held" / MANIFEST).unlink(missing_ok=True)  # so that no half is held
         shutil.rmtree(self.candidates / "held", ignore_errors=True)
 
     def live(self) -> Snapshot | None:
@@ -84,33 +103,40 @@ class Shelf:
             name = f"{as_of}.{revision}"
         return name
 
-    def promote(self, site: Path, live_id: str, new: Snapshot | None) -> None:
-        """Put a built site live, with the snapshot it shows and any new one that it needs."""
+    def stage(self, site: Path, plan: Plan, new: Snapshot | None) -> None:
+        """Take in a built site and any new snapshot. Nothing public changes until `finish`."""
         self._refuse_to_displace_files()
         edition = self.editions / str(max(self._edition_numbers(), default=0) + 1)
         edition.mkdir(parents=True)
         self.snapshots.mkdir(exist_ok=True)
-        site.rename(edition / SITE)
-        (edition / SNAPSHOT).symlink_to(Path("..", "..", "snapshots", live_id))
+        (edition / SNAPSHOT).symlink_to(Path("..", "..", "snapshots", plan.live_id))
+        (edition / PLAN).write_text(plan.model_dump_json(), encoding="utf-8")
+        site.rename(edition / SITE)  # after the plan, so that its presence vouches for the plan
         if new:
-            new.folder.rename(self.snapshots / new.manifest.id)
+            new.folder.rename(edition / INCOMING)
+
+    def finish(self, decided: Collection[str]) -> Plan | None:
+        """Put the staged edition live, if there is a whole one, and return its plan."""
+        edition = self.editions / str(max(self._edition_numbers(), default=0))
+        if not ((edition / PLAN).is_file() and (edition / SITE).is_dir()):
+            return None
+        plan = Plan.model_validate_json((edition / PLAN).read_bytes())
+        if plan.decision and plan.decision not in decided:
+            return None
+        self._refuse_to_displace_files()
+        if plan.new_id and not (self.snapshots / plan.new_id).exists():
+            if not (edition / INCOMING).is_dir():
+                return None
+            (edition / INCOMING).rename(self.snapshots / plan.new_id)
+        if plan.withdrawing:
+            (self.snapshots / f"{plan.withdrawing}.withdrawn").touch()
+        if plan.new_id or plan.withdrawing:
+            self.discard_held()  # it was built before this, and is out of date
         self._switch_to(edition)
-        if new:
-            self.discard_held()  # one that was built before this is out of date
-
-    def drop_earlier_editions(self, *but: str) -> None:
-        for number in self._edition_numbers():
-            if str(number) not in (self.pointer.resolve().name, *but):
-                shutil.rmtree(self.editions / str(number))
-
-    def recover(self) -> None:
-        """Finish a promotion that was cut short after its snapshot reached the shelf."""
-        newest = self.editions / str(max(self._edition_numbers(), default=0))
-        shelved = {snapshot.manifest.id for snapshot in self.promoted()}
-        needed = {page.parent.name for page in newest.glob(f"{SITE}/snapshots/*/{MANIFEST}")}
-        if (newest / SNAPSHOT).exists() and needed <= shelved:
-            self._refuse_to_displace_files()
-            self._switch_to(newest)
+        if plan.takes_down:
+            self._drop_editions_but(edition.name)
+        (edition / PLAN).unlink()
+        return plan
 
     def _switch_to(self, edition: Path) -> None:
         previous = self.pointer.resolve().name
@@ -119,7 +145,12 @@ class Shelf:
         _point(self.pointer, Path(edition.name))
         # The edition before stays, for requests that are still reading it.
         if previous != edition.name:
-            self.drop_earlier_editions(previous)
+            self._drop_editions_but(edition.name, previous)
+
+    def _drop_editions_but(self, *kept: str) -> None:
+        for number in self._edition_numbers():
+            if str(number) not in kept:
+                shutil.rmtree(self.editions / str(number))
 
     def _edition_numbers(self) -> list[int]:
         return [int(path.name) for path in self.editions.glob("*") if path.name.isdigit()]

@@ -1,4 +1,7 @@
-"""Publishing, approving and rolling back. Each needs the store open for writing, for its lock."""
+"""Publishing, approving and rolling back. Each needs the store open for writing, for its lock.
+
+Each begins by finishing any promotion that was cut short.
+"""
 
 from datetime import date, datetime
 
@@ -27,7 +30,7 @@ def publish(
 ) -> Report:
     shelf, casebook = Shelf(workspace.root), Casebook(store)
     if not dry_run:
-        shelf.recover()
+        shelf.finish(casebook.decisions())
     scope = Scope(
         Window.ending(as_of, workspace.settings.method.window_days), now, casebook.rulings()
     )
@@ -48,26 +51,31 @@ def publish(
         if workspace.settings.review.hold and release.is_new:
             shelf.hold(snapshot)
             return report.model_copy(update={"outcome": "held"})
-        return release.promote(report)
+        return release.promote(report, casebook)
 
 
 def approve(workspace: Workspace, store: Store) -> Report:
-    shelf = Shelf(workspace.root)
-    shelf.recover()
+    shelf, casebook = Shelf(workspace.root), Casebook(store)
+    shelf.finish(casebook.decisions())
     if not (held := shelf.held()):
         raise AnswerboardError("No candidate is being held. Run `answerboard publish`.")
     waived = [WITHHELD_SHARE] * (WITHHELD_SHARE.name in held.manifest.overrides)
     with workbench(workspace.root) as bench:
-        release = Release(workspace, bench, held, Casebook(store).log(), waived)
+        release = Release(workspace, bench, held, casebook.log(), waived)
         report = release.vet()
-        return report if report.outcome == "rejected" else release.promote(report)
+        return report if report.outcome == "rejected" else release.promote(report, casebook)
 
 
 def rollback(
     workspace: Workspace, store: Store, now: datetime, reviewer: str, reason: str
 ) -> Report:
     shelf, casebook = Shelf(workspace.root), Casebook(store)
-    shelf.recover()
+    if (plan := shelf.finish(casebook.decisions())) and plan.withdrawing:
+        # Whoever repeats a rollback that was cut short does not mean to go back twice.
+        back = plan.live_id
+        return Report(
+            snapshot=back, outcome="promoted", live=back, cohorts=[], gates=[], changes=[]
+        )
     live = shelf.live()
     earlier = [s for s in shelf.standing() if live and s.manifest.order < live.manifest.order]
     if not live or not earlier:
@@ -95,10 +103,7 @@ def rollback(
         report = release.vet()
         if report.outcome == "rejected":
             return report
-        report = release.promote(report)
-        casebook.record(entry)
-        shelf.discard_held()  # its history holds the withdrawn snapshot
-        return report
+        return release.promote(report, casebook, entry)
 
 
 def _unless_shelved(new: Snapshot, shelf: Shelf) -> Snapshot:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from evidence.casebook import Entry
+from evidence.casebook import Casebook, Entry
 from evidence.workspace import Workspace
 from publisher.database import Index
 from publisher.gates import FIGURE_GATES, SITE_GATES, Candidate, Gate
-from publisher.promotion import Shelf, Snapshot
+from publisher.promotion import Plan, Shelf, Snapshot
 from publisher.report import GateResult, Report, changes_from
 from publisher.site.building import Archive, build_site
 
@@ -65,16 +65,23 @@ class Release:
                 changes=changes_from(replaced, index) if self.shown is self.snapshot else [],
             )
 
-    def promote(self, report: Report) -> Report:
-        """Only after `vet` has passed."""
-        live_id = self.shown.manifest.id
+    def promote(self, report: Report, casebook: Casebook, decision: Entry | None = None) -> Report:
+        """Only after `vet` has passed. A decision is recorded and published, or neither."""
+        plan = Plan(
+            live_id=self.shown.manifest.id,
+            new_id=self.snapshot.manifest.id if self.is_new else None,
+            withdrawing=self.withdrawing,
+            decision=decision.reference if decision else None,
+            takes_down=bool(decision and decision.remedy and decision.remedy.wording),
+        )
+        self.shelf.stage(self.bench / "site", plan, self.snapshot if self.is_new else None)
+        if decision:
+            casebook.record(decision)
+        self.shelf.finish(casebook.decisions())
         outcome = "promoted" if self.shown is self.snapshot else "archived"
-        self.shelf.promote(self.bench / "site", live_id, self.snapshot if self.is_new else None)
-        if self.withdrawing:
-            self.shelf.withdraw(self.withdrawing)
-        elif not self.is_new:
+        if not (self.is_new or self.withdrawing):
             outcome = "unchanged"
-        return report.model_copy(update={"outcome": outcome, "live": live_id})
+        return report.model_copy(update={"outcome": outcome, "live": plan.live_id})
 
     def _build_site(self) -> Path:
         site = self.bench / "site"

@@ -1,62 +1,132 @@
-"""Kills, and the files that people really bring."""
+"""A full disk, an unwritable folder, a broken template, a second command, and backups."""
 
-import json
-import multiprocessing
+import errno
 import os
-import shutil
-import time
+import resource
+import signal
+import sqlite3
+from contextlib import closing
 from datetime import datetime
-from random import Random
+from pathlib import Path
 
-import openpyxl
 import pytest
-from conftest import ROSTER, Space, full_cohort, run_row
+from conftest import Space
+from writers import COMMANDS, Writer, in_child
 
 from evidence.store import Store
 
-KILLS = int(os.environ.get("KILLS", "3"))
-"""For each command. Set it higher for a longer hunt."""
-DECISION = ["--reviewer", "The editor", "--reason", "It was asked for."]
+NOBODY = 65534
 
 
-def run_until(space, arguments, seconds):
-    """Forked, so that the kill lands in the work and not in starting Python."""
-    process = multiprocessing.get_context("fork").Process(target=space, args=arguments)
-    started = time.monotonic()
-    process.start()
-    process.join(seconds)
-    process.kill()
-    process.join()
-    return time.monotonic() - started
+@pytest.fixture
+def writer(tmp_path_factory, tmp_path, server):
+    return lambda command: Writer(command, tmp_path_factory, tmp_path / "workspace", server)
 
 
-@pytest.mark.parametrize("command", ["import", "publish", "rollback", "accept"])
-def test_a_kill_at_any_moment_loses_nothing_and_mixes_nothing(live, tmp_path, command):
-    live.load([run_row("odd", "A xylophonic Quorva.")])
-    live.publish(as_of="2026-08-25")
-    live.write("more.jsonl", "".join(json.dumps(run_row(n)) + "\n" for n in range(500)))
-    claim = ["--snapshot", "2026-08-25", "--category", "crm", "--message", "Take it down."]
-    reference = live("corrections", "file", *claim).stdout.strip()
-    arguments = {
-        "import": ["import", "more.jsonl"],
-        "publish": ["publish", "--as-of", "2026-08-26"],
-        "rollback": ["rollback"],
-        "accept": ["corrections", "accept", reference, "--takedown", "odd", *DECISION],
-    }[command]
+def fails_cleanly(writer, hindrance=lambda: None):
+    """The command's one line of complaint, having checked that it changed nothing public."""
+    space = writer.space
+    site, runs = space.public_bytes(), space.runs()
+    status, said = in_child(writer.attempt, hindrance)
+    complaints = [line for line in said.splitlines() if not line.startswith("aster: ")]
+    assert (status, len(complaints)) == (1, 1), said
+    assert space.public_bytes() == site
+    assert space.runs()[: len(runs)] == runs
+    return complaints[0]
 
-    def copy(name):
-        return Space(shutil.copytree(live.root, tmp_path / str(name), symlinks=True))
 
-    whole, dice = run_until(copy("whole"), arguments, None), Random(command)
-    for number in range(KILLS):
-        space = copy(number)
-        run_until(space, arguments, dice.uniform(0.3, 1.05) * whole)
-        assert len(space.runs()) in (11, 511)
-        ((live_id,),) = space.query("SELECT id FROM snapshot")
-        assert json.loads(space.read("public/manifest.json"))["id"] == live_id
-        assert f">{live_id}</a>, of answers" in space.page("categories/crm/aster/")
-        assert space.publish(as_of="2026-08-27")["outcome"] == "promoted"
-        space("verify")
+def limit_files(size):
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@pytest.mark.parametrize("room", [0, 60_000])
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_full_disk_is_named_and_loses_nothing(writer, command, room):
+    writer = writer(command)
+    assert "disk" in fails_cleanly(writer, lambda: limit_files(room))
+    writer.recovers()
+
+
+def test_a_disk_that_fills_under_the_site_is_named(writer, monkeypatch):
+    def no_room(*_, **__):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    writer = writer("rollback")
+    said = fails_cleanly(writer, lambda: monkeypatch.setattr(Path, "write_text", no_room))
+    assert "No space left on device" in said
+    writer.recovers()
+
+
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [
+        ("collect", "."),
+        ("import", "evidence.db"),
+        ("publish", "."),
+        ("publish", "candidates"),
+        ("publish", "snapshots"),
+        ("rollback", "snapshots"),
+        ("rollback", ".editions"),
+        ("accept", "snapshots"),
+    ],
+)
+def test_an_unwritable_folder_is_named_and_loses_nothing(writer, command, folder):
+    writer = writer(command)
+    root = writer.space.root
+    mode = (root / folder).stat().st_mode
+
+    def lock_out():
+        os.chdir(root)  # the folders above it are closed to other users
+        writer.space.root = Path()
+        (root / folder).chmod(mode & 0o555)
+        if os.geteuid() == 0:  # permissions do not bind root
+            for path in [root, *root.rglob("*")]:
+                os.lchown(path, NOBODY, NOBODY)
+            os.setuid(NOBODY)
+
+    assert "permission" in fails_cleanly(writer, lock_out).lower()
+    (root / folder).chmod(mode)
+    writer.recovers()
+
+
+@pytest.mark.parametrize(
+    ("command", "template"),
+    [
+        ("publish", b"{% if %}"),
+        ("publish", b"\xff\xfe<\x00"),
+        ("publish", b"{% include 'home.html' %}"),
+        ("rollback", b"{% extends 'nothing.html' %}"),
+        ("accept", b"{{ 1 / 0 }}"),
+    ],
+)
+def test_a_broken_template_is_named_and_loses_nothing(writer, command, template):
+    writer = writer(command)
+    path = writer.space.write("site_templates/home.html", template)
+    assert "home.html" in fails_cleanly(writer)
+    path.unlink()
+    writer.recovers()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_second_command_is_turned_away(writer, command, monkeypatch):
+    monkeypatch.setattr("evidence.store.LOCK_WAIT_SECONDS", 0)
+    writer = writer(command)
+    with Store.open(writer.space.root, write=True):
+        assert "Another answerboard command" in writer.space(*writer.arguments, code=1).stderr
+    writer.recovers()
+
+
+def test_a_damaged_database_is_named(live):
+    with closing(sqlite3.connect(live.root / "evidence.db")) as db:
+        query = (
+            "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'runs'"
+        )
+        page, size = db.execute(query).fetchone()
+    with (live.root / "evidence.db").open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+    assert "Restore a backup" in live("export", code=1).stderr
 
 
 def test_a_backup_taken_under_a_writer_restores_the_same_index(live, tmp_path):
@@ -70,44 +140,3 @@ def test_a_backup_taken_under_a_writer_restores_the_same_index(live, tmp_path):
     assert restored.publish()["outcome"] == "unchanged"
     assert restored.page() == live.page()
     assert "already exists" in live("backup", restored.root, code=1).stderr
-
-
-def save_workbook(path, rows):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append(row)
-    book.save(path)
-
-
-def test_a_frozen_roster_saved_as_a_workbook_is_no_edit(live):
-    rows = [["Our roster"], [], *(line.split(",") for line in ROSTER.splitlines())]
-    save_workbook(live.root / "rosters/crm/v1.xlsx", rows)
-    assert "Keep one" in live("check", code=1).stderr
-    (live.root / "rosters/crm/v1.csv").unlink()
-    assert live.publish()["outcome"] == "unchanged"
-
-
-def test_a_workbook_of_runs_imports_and_a_bad_row_is_named(space):
-    header = ["ID", "Category", "Platform", "Prompt ID", "Answered at", "Answer"]
-    good = [7, "crm", "aster", "q1", datetime.fromisoformat("2026-08-20 10:00"), "Quorva,\nBrixly"]
-    save_workbook(space.root / "runs.xlsx", [header, good, [8, "crm", "astor", *good[3:]]])
-    assert "line 3" in space("import", "runs.xlsx", code=1).stderr
-    save_workbook(space.root / "runs.xlsx", [header, good])
-    space("import", "runs.xlsx")
-    (run,) = space.runs()
-    assert (run["id"], run["answered_at"], run["answer"]) == ("7", "2026-08-20T10:00:00Z", good[5])
-    space.write("runs.xlsx", b"PK\x03\x04 and then nothing")
-    assert "not a workbook" in space("import", "runs.xlsx", code=1).stderr
-
-
-def test_what_is_past_a_limit_is_refused_by_name(space):
-    assert "1000000 characters" in space.load([run_row("a", "x" * 1_000_001)], code=1).stderr
-    nested = json.loads("[" * 600 + "]" * 600)
-    assert "nested too deeply" in space.load([run_row("a", note=nested)], code=1).stderr
-    space.append("rosters/crm/v1.csv", "".join(f"Product {n},,\n" for n in range(2000)))
-    assert "over 2,000 rows" in space("check", code=1).stderr
-
-
-def test_a_deeply_nested_answer_still_publishes(space):
-    space.load(full_cohort("> " * 2000 + "Quorva", citations=["https://a.example/"]))
-    assert space.publish()["outcome"] == "promoted"

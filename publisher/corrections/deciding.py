@@ -64,14 +64,14 @@ def accept(
 ) -> Report:
     workspace, store, casebook = case.workspace, case.store, Casebook(case.store)
     shelf = Shelf(workspace.root)
+    if not preview:
+        case = _after_recovery(case)
     entry = _entry(case, "accepted", decision)
     if case.snapshot.manifest.id in shelf.withdrawn() and not request.takedown:
         raise AnswerboardError(f"{entry.snapshot} was rolled back. Reject this, or file it again.")
     entry.remedy, rosters = case.remedy(request)
     rulings = casebook.rulings()
     rulings.add(entry)
-    if not preview:
-        shelf.recover()
     with workbench(workspace.root) as bench:
         if case.snapshot.manifest.id in shelf.withdrawn():
             # A revision would bring the withdrawn figures back.
@@ -98,17 +98,13 @@ def accept(
             for snapshot in shelf.promoted():
                 take_down(snapshot, wording, entry.reference, bench)
             release.vet()  # the site holds copies of those files
-        casebook.record(entry)
-        report = release.promote(report)
-        if wording:
-            shelf.drop_earlier_editions()
-        return report
+        return release.promote(report, casebook, entry)
 
 
 def reject(case: Case, decision: Decision) -> Report:
     shelf, casebook = Shelf(case.workspace.root), Casebook(case.store)
+    case = _after_recovery(case)
     entry = _entry(case, "rejected", decision)
-    shelf.recover()
     with workbench(case.workspace.root) as bench:
         release = Release(
             case.workspace, bench, shelf.live() or case.snapshot, [*casebook.log(), entry]
@@ -116,8 +112,13 @@ def reject(case: Case, decision: Decision) -> Report:
         report = release.vet()
         if report.outcome == "rejected":
             return report
-        casebook.record(entry)
-        return release.promote(report)
+        return release.promote(report, casebook, entry)
+
+
+def _after_recovery(case: Case) -> Case:
+    """A promotion that was cut short may bring a later revision to decide against."""
+    Shelf(case.workspace.root).finish(Casebook(case.store).decisions())
+    return open_case(case.workspace, case.store, case.filing.reference)
 
 
 def _entry(case: Case, kind: Literal["accepted", "rejected"], decision: Decision) -> Entry:

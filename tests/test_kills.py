@@ -1,0 +1,71 @@
+"""kill -9, at seeded moments and at each step of a promotion."""
+
+import os
+import signal
+import sys
+import time
+from itertools import count
+from random import Random
+
+import pytest
+from writers import COMMANDS, Writer, child
+
+KILLS = int(os.environ.get("KILLS", "3"))
+"""For each command. Set it higher for a longer hunt."""
+
+
+@pytest.fixture
+def fresh(tmp_path_factory, tmp_path, server):
+    names = map(str, count())
+    return lambda command, **options: Writer(
+        command, tmp_path_factory, tmp_path / next(names), server, **options
+    )
+
+
+def was_killed(work, after_seconds=None):
+    with child(work) as process:
+        process.join(after_seconds)
+    assert process.exitcode in (0, -signal.SIGKILL)
+    return process.exitcode != 0
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_kill_at_any_moment_loses_nothing_and_mixes_nothing(fresh, command):
+    assert fresh(command).attempt().exit_code == 0  # which also imports all that it needs
+    writer, started = fresh(command), time.monotonic()
+    was_killed(writer.attempt)
+    seconds, dice = time.monotonic() - started, Random(command)
+    for number in range(KILLS):
+        share = (number + dice.random()) / KILLS  # one in each equal part of the work
+        while not was_killed((writer := fresh(command)).attempt, share * seconds):
+            seconds *= 0.9  # it finished first, which is no kill
+        writer.recovers()
+
+
+@pytest.mark.parametrize(
+    ("command", "remedy"),
+    [("rollback", ()), ("accept", ("--exclude", "odd"))],
+)
+def test_a_decision_killed_at_any_step_of_its_promotion_is_carried_out_once(fresh, command, remedy):
+    """These steps are too brief for a random moment to find."""
+
+    def die_at(step, writer):
+        steps = count()
+
+        def watch(event, arguments):
+            # A mark is set by utime, a plan is cleared by remove, and all else moves by rename.
+            is_step = event in ("os.rename", "os.utime") or (
+                event == "os.remove" and str(arguments[0]).endswith("plan.json")
+            )
+            if is_step and next(steps) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        sys.addaudithook(watch)
+        writer.attempt()
+
+    for step in count():
+        writer = fresh(command, remedy=remedy)
+        if not was_killed(lambda step=step, writer=writer: die_at(step, writer)):
+            break
+        writer.recovers()
+    assert step >= 4
