@@ -22,6 +22,8 @@ from publisher.search import match_expression
 # Datasette cannot follow a key of two columns, so these link to a filtered table.
 KEYS = {"product_slug": "products", "vendor_slug": "products", "prompt_id": "prompts"}
 
+LONGEST_VALUE = 16_000_000
+
 
 def install() -> None:
     # Marked last, so that these functions replace Datasette's own.
@@ -35,6 +37,8 @@ def install() -> None:
 
 
 def prepare_connection(conn: sqlite3.Connection) -> None:
+    # The time limit does not stop a value that doubles until it fills the memory.
+    conn.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_VALUE)
     conn.create_function("escape_fts", 1, match_expression)
     try:
         conn.execute("SELECT sqrt(1)")

@@ -18,8 +18,10 @@ from publisher.queries import QUERIES
 DATA = "/data"
 LIVE = "index"
 LOG = "corrections"
+SQL_THREADS = 3
 
 SETTINGS = {
+    "num_sql_threads": SQL_THREADS,
     "base_url": f"{DATA}/",
     "sql_time_limit_ms": 5000,
     "facet_time_limit_ms": 1000,

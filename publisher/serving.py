@@ -2,16 +2,18 @@
 
 import asyncio
 import mimetypes
+import os
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
+from typing import Any, BinaryIO
+from urllib.parse import parse_qs, quote
 
-from datasette.utils.asgi import Response, asgi_send_file
+from datasette.utils.asgi import Response
 
 from publisher.corrections import form
 from publisher.database import FILE_NAME as DATABASE
-from publisher.datasettes import DATA, LIVE, database_name, open_datasette
+from publisher.datasettes import DATA, LIVE, SQL_THREADS, database_name, open_datasette
 from publisher.manifest import Manifest
 from publisher.promotion import Shelf
 
@@ -20,6 +22,9 @@ Channel = Callable[..., Awaitable[Any]]
 
 RETIRE_AFTER_SECONDS = 300
 MAX_OPEN = 8
+CHUNK_BYTES = 1 << 18
+OWN_SQL = {"sql", "_where"}
+"""The parameters that carry a visitor's own SQL."""
 LOG_FILE = "downloads/corrections.db"
 
 HEADERS = {
@@ -35,6 +40,7 @@ class Server:
         self._shelf = Shelf(root)
         self._form = form.Form(root)
         self._switching = asyncio.Lock()
+        self._sql_turns = asyncio.Semaphore(SQL_THREADS - 1)
         self._edition: tuple[Path, Path] | None = None
         self._folders: dict[str, Path] = {}
         self._open: dict[str, tuple[Any, Channel]] = {}
@@ -55,12 +61,29 @@ class Server:
             path = scope["path"][len(DATA) :].rstrip("/") or "/"
             raw_path = scope["raw_path"][len(DATA) :].rstrip(b"/") or b"/"
             application = await self._application(path.split("/")[1].partition(".")[0])
-            await application({**scope, "path": path, "raw_path": raw_path}, receive, send)
+            scope = {**scope, "path": path, "raw_path": raw_path}
+            if OWN_SQL & parse_qs(scope["query_string"].decode("latin-1")).keys():
+                await self._in_turn(application, scope, receive, send)
+            else:
+                await application(scope, receive, send)
         elif scope["method"] in ("GET", "HEAD"):
             await self._send_page(scope["path"], send)
         else:
             refusal = Response.text("Method not allowed", 405, {"allow": "GET, HEAD"})
             await refusal.asgi_send(send)
+
+    async def _in_turn(
+        self, application: Channel, scope: Scope, receive: Channel, send: Channel
+    ) -> None:
+        """Visitors' own SQL leaves a thread free, so that runaway queries hold up no table."""
+        async with AsyncExitStack() as turn:
+            await turn.enter_async_context(self._sql_turns)
+
+            async def sending(message: Scope) -> None:
+                await turn.aclose()  # a slow reader keeps nobody waiting
+                await send(message)
+
+            await application(scope, receive, sending)
 
     async def _application(self, name: str) -> Channel:
         """A Datasette inspects every database it holds, so each gets its own, on first use."""
@@ -69,7 +92,8 @@ class Server:
             name = name if name in self._folders else LIVE
             if name not in self._open:
                 archive = [other for other in self._folders if other != LIVE]
-                log = self._shelf.public.resolve() / LOG_FILE
+                # Through the link: an edition may be deleted while its Datasette has requests.
+                log = self._shelf.public / LOG_FILE
                 datasette = await open_datasette(
                     self._folders[name], name, archive, log if name == LIVE else None
                 )
@@ -101,22 +125,42 @@ class Server:
         asyncio.get_running_loop().call_later(RETIRE_AFTER_SECONDS, _close, datasette)
 
     async def _send_page(self, path: str, send: Channel) -> None:
-        site = self._shelf.public.resolve()
-        file = _within(site, path + "index.html" * path.endswith("/"))
-        if file and file.is_dir():
+        file, is_found = self._open_page(path + "index.html" * path.endswith("/"))
+        if not file:
             await Response.redirect(quote(f"/{path.strip('/')}/"), 301).asgi_send(send)
-        elif file:
+            return
+        with file:
             kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
-            await asgi_send_file(
-                send,
-                file,
-                content_type=f"{kind}; charset=utf-8" if kind.startswith("text/") else kind,
-                chunk_size=1 << 18,
-                headers={"cache-control": "no-cache"},
-            )
-        else:
-            page = (site / "404.html").read_text(encoding="utf-8")
-            await Response.html(page, 404).asgi_send(send)
+            headers = {
+                "content-type": f"{kind}; charset=utf-8" if kind.startswith("text/") else kind,
+                "content-length": str(os.fstat(file.fileno()).st_size),
+                "cache-control": "no-cache",
+            }
+            pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
+            status = 200 if is_found else 404
+            await send({"type": "http.response.start", "status": status, "headers": pairs})
+            more = True
+            while more:
+                chunk = await asyncio.to_thread(file.read, CHUNK_BYTES)
+                more = len(chunk) == CHUNK_BYTES
+                await send({"type": "http.response.body", "body": chunk, "more_body": more})
+
+    def _open_page(self, path: str) -> tuple[BinaryIO | None, bool]:
+        """The file, or None for a folder, and whether it is the one asked for.
+
+        An open file outlives its edition, which a takedown deletes as soon as the next is live.
+        """
+        while True:
+            site = self._shelf.public.resolve()
+            found = _within(site, path)
+            try:
+                if found:
+                    return None if found.is_dir() else found.open("rb"), True
+                if site == self._shelf.public.resolve():
+                    return (site / "404.html").open("rb"), False
+            except FileNotFoundError:
+                if site == self._shelf.public.resolve():
+                    raise
 
 
 def _close(datasette: Any) -> None:

@@ -1,11 +1,12 @@
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
 import httpx
 from conftest import run_row
+from writers import DECISION
 
 from publisher.database import tables
 
@@ -19,7 +20,7 @@ def serving(space):
             with httpx.Client(base_url=address, trust_env=False, timeout=30) as client:
                 yield client
         finally:
-            server.terminate()
+            server.kill()
 
 
 def test_serve_needs_a_promoted_snapshot(space):
@@ -47,28 +48,56 @@ def test_the_site_and_a_read_only_database_are_served_and_nothing_else(live):
             assert client.get(private).status_code == 404
 
 
-def test_a_running_server_follows_promotions_with_no_failed_request(live):
+def test_fifty_readers_meet_no_failure_through_ten_promotions(live):
     done = threading.Event()
+    paths = [
+        "/",
+        "/categories/crm/aster/",
+        "/data/index/rankings.json",
+        "/data/index.json?sql=SELECT+count(*)+FROM+runs",
+        "/data/corrections.json?sql=SELECT+*+FROM+corrections",
+    ]
 
     def read_until_done(client, path):
-        statuses = set()
-        while not done.is_set():
+        statuses = {client.get(path).status_code}
+        while not done.wait(0.2):  # the pause leaves this process time to publish
             statuses.add(client.get(path).status_code)
         return statuses
 
-    with serving(live) as client, ThreadPoolExecutor() as pool:
-        paths = ["/categories/crm/aster/", "/data/index/rankings.json"]
-        readers = [pool.submit(read_until_done, client, path) for path in paths]
+    with serving(live) as client, ThreadPoolExecutor(50) as pool:
+        readers = [pool.submit(read_until_done, client, path) for path in paths * 10]
         try:
-            for day in range(25, 29):
-                live.load([run_row(day)])
-                live.publish(as_of=f"2026-08-{day}")
-                assert f"2026-08-{day}" in client.get("/").text
+            for number in range(1, 6):
+                day = f"2026-08-{24 + number}"
+                live.load([run_row(day, f"Quorva, said on {day}.")])
+                live.publish(as_of=day)
+                assert day in client.get("/").text
+                # A takedown deletes at once the edition that readers were in.
+                claim = ["--snapshot", day, "--category", "crm", "--message", "Take it down."]
+                reference = live("corrections", "file", *claim).stdout.strip()
+                live("corrections", "accept", reference, "--takedown", day, *DECISION)
                 snapshot = client.get("/data/index/snapshot.json?_shape=array").json()
-                assert snapshot[0]["id"] == f"2026-08-{day}"
+                assert snapshot[0]["id"] == f"{day}.2"
         finally:
             done.set()
-        assert [reader.result() for reader in readers] == [{200}, {200}]
+        assert [reader.result() for reader in readers] == [{200}] * 50
+
+
+def test_runaway_queries_hold_up_neither_pages_nor_tables(live):
+    endless = (
+        "WITH RECURSIVE n(x) AS (SELECT 'x' UNION ALL SELECT {} FROM n) SELECT count(*) FROM n"
+    )
+
+    def query(client, step):
+        return client.get("/data/index.json", params={"sql": endless.format(step)})
+
+    with ThreadPoolExecutor(6) as pool, serving(live) as client:
+        assert "too big" in query(client, "x || x").text
+        runaways = [pool.submit(query, client, "x") for _ in range(6)]
+        for path in ["/", "/data/index/rankings.json"] * 4:
+            assert client.get(path).status_code == 200
+        assert not any(runaway.done() for runaway in runaways)
+        assert "took too long" in next(as_completed(runaways)).result().text
 
 
 def test_limiting_answer_text_takes_earlier_snapshots_off_the_server(live):
