@@ -14,21 +14,26 @@ REASONS = {
 }
 """In the order they are tested. Each completes "An answer is left out when"."""
 
-_LEAKED_TOKEN = re.compile(
-    r"[\ue200-\ue206]|(?:cite|\b)turn\d+(?:search|news|view|fetch|product|image|file)\d"
-    r"|\[oaicite\b|\boai_citation:|\[cite_start\]|【[\d:]+†|\bentity\[\""
+# Each pattern opens with a fixed character, which lets a search skip ahead to it.
+_LEAKED_TOKENS = (
+    r"[\ue200-\ue206]",
+    r"【[\d:]+†",
+    r"turn(?:(?<=citeturn)|(?<=\bturn))\d+(?:search|news|view|fetch|product|image|file)\d",
+    r"oai_citation:(?<=\boai_citation:)",
+    r"\[(?:oaicite\b|cite_start\]|(?<=\bentity\[)\")",
 )
 # Narrower than the markers that the operator's own text is held to: advice may well say
 # "search for [your city]" or "price TBD", and a link's label may begin with any word.
-_PLACEHOLDER = re.compile(
-    r"\{\{\s*(?:product|brand|entity|category|vendor)\w{0,20}\s*\}\}"
-    r"|[\[<{](?:insert [^\]>}\n]{1,60}|placeholder|(?:product|brand)[ _](?:name|\d))"
+_PLACEHOLDERS = (
+    r"\{\{\s*(?i:product|brand|entity|category|vendor)\w{0,20}\s*\}\}",
+    r"[\[<{](?i:insert [^\]>}\n]{1,60}|placeholder|(?:product|brand)[ _](?:name|\d))"
     r"[\]>}](?![(\[:])",
-    re.IGNORECASE,
 )
+_MARKERS = [re.compile(pattern) for pattern in (*_LEAKED_TOKENS, *_PLACEHOLDERS)]
 # Lists and headings often end without a full stop, so that alone proves nothing.
 _BROKEN_OFF = re.compile(
-    r"(?:\w,|\w (?:the|an|and|or|but|because|such as|including)|\]\(https?://[^\s)]*)\Z"
+    r"[, \]](?:(?<=\w,)|(?<=\w )(?:the|an|and|or|but|because|such as|including)"
+    r"|(?<=\])\(https?://[^\s)]*)\Z"
 )
 
 
@@ -38,25 +43,29 @@ def left_out(
     """A key of REASONS, or None for an answer that may be shown."""
     if refused:
         return "not_direct"
-    prose = _without_code(answer)
-    if not prose or _BROKEN_OFF.search(prose.rpartition("\n")[2]):
-        return "incomplete"
-    if _LEAKED_TOKEN.search(prose) or _PLACEHOLDER.search(prose):
-        return "unresolved_marker"
+    # Parsing is dear, and setting code aside can only clear a flaw.
+    if _flaw(answer.strip()) and (flaw := _flaw(_without_code(answer))):
+        return flaw
     if search and not any(_is_external(url, site_url) for url in cited):
         return "not_cited"
     return None
 
 
+def _flaw(prose: str) -> str | None:
+    if not prose or _BROKEN_OFF.search(prose, prose.rfind("\n") + 1):
+        return "incomplete"
+    if any(marker.search(prose) for marker in _MARKERS):
+        return "unresolved_marker"
+    return None
+
+
 def _without_code(answer: str) -> str:
     """Code may hold anything, so a neutral word stands in for it."""
-    if not any(sign in answer for sign in ("`", "~~~", "    ", "\t")):
-        return answer.strip()
     source, kept, cursor = answer.encode(), [], 0
-    for kind, detail, start, end in markdown_events(answer):
+    for (kind, detail), origin in markdown_events(answer):
         if kind == "Code" or (kind == "Start" and element_name(detail) == "CodeBlock"):
-            kept += [source[cursor:start], b"code"]
-            cursor = end
+            kept += [source[cursor : origin["start"]], b"code"]
+            cursor = origin["end"]
     return b"".join([*kept, source[cursor:]]).decode().strip()
 
 

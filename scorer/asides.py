@@ -15,7 +15,9 @@ _ADDRESS = re.compile(
     re.ASCII,
 )
 _HOST = re.compile(r"(?:[a-z0-9-]+\.)+[a-z]{2,}")
-_WHITESPACE = re.compile(r"\s")
+_SPACES = " \n\r\t"
+_REST_OF_WORD = re.compile(r"\S*")
+_ADDRESS_SIGN = re.compile(r"[/@]|www\.")
 _INTERFACE = (
     "Your feedback helps Google improve",
     "Google may use account and system data",
@@ -24,11 +26,13 @@ _INTERFACE = (
 
 
 def in_address(text: str, start: int, end: int) -> bool:
-    before = text[max(start - LONGEST_ADDRESS, 0) : start]
-    first = start - len(before) + max(before.rfind(space) for space in " \n\r\t") + 1
-    space = _WHITESPACE.search(text, end, end + LONGEST_ADDRESS)
-    last = space.start() if space else min(end + LONGEST_ADDRESS, len(text))
-    if not any(sign in text[first:last] for sign in ("/", "@", "www.")):
+    first = start
+    if text[start - 1 : start] not in _SPACES:
+        floor = max(start - LONGEST_ADDRESS, 0)
+        first = max(floor, *[text.rfind(space, floor, start) + 1 for space in _SPACES])
+    rest = _REST_OF_WORD.match(text, end, end + LONGEST_ADDRESS)
+    last = rest.end() if rest else end
+    if not _ADDRESS_SIGN.search(text, first, last):
         return False
     return any(
         found.start() < end and start < found.end() and not _is_slash_list(found[0])
@@ -47,7 +51,7 @@ def citation_labels(visible: Visible) -> Iterator[tuple[int, int]]:
     """Links that name a source: a bracket of site names, or a host name after a sentence."""
     text = visible.text
     groups: list[list[tuple[int, int]]] = []
-    for link in (element for element in visible.elements if element.name == "Link"):
+    for link in [element for element in visible.elements if element.name == "Link"]:
         if not groups or text[groups[-1][-1][1] : link.start].strip(" ,;"):
             groups.append([])
         groups[-1].append((link.start, link.end))

@@ -2,6 +2,8 @@
 
 import re
 
+from ahocorasick_rs import AhoCorasick
+
 from scorer.sentences import quote, sentence_around
 from scorer.visible import Visible
 
@@ -24,6 +26,10 @@ _CREDIT = re.compile(
       | based\s on\s (?:expert|independent|lab)\b""",
     re.VERBOSE,
 )
+# How _CREDIT and _REPORTING can begin. Finding these is far quicker than searching with them.
+_STEMS = """according based tested reviewed show found find say said suggest agree recommend report
+    note rate rank praise indicate"""
+_CUES = AhoCorasick(_STEMS.split())
 _REFERENCE = re.compile(r"\[\^?\d{1,3}(?:[,–-] ?\d{1,3})*\]|\[\^\w+\]|https?://|www\.|【|[¹²³⁴-⁹]")
 _TRAILING_GAP = re.compile(r"[ \r(]*")
 
@@ -32,11 +38,11 @@ def unlinked_attributions(visible: Visible) -> list[str]:
     text = visible.text
     # Lower case of the same length, so that offsets hold.
     lowered = text.encode("ascii", "replace").decode().lower()
-    cues = [found.start() for found in _CREDIT.finditer(lowered)]
-    cues += [
-        found.start()
-        for found in _REPORTING.finditer(lowered)
-        if _AUTHORITY.search(lowered, max(0, found.start() - 30), found.start())
+    cues = [
+        at
+        for _, at, _ in _CUES.find_matches_as_indexes(lowered, overlapping=True)
+        if _CREDIT.match(lowered, at)
+        or (_REPORTING.match(lowered, at) and _AUTHORITY.search(lowered, max(0, at - 30), at))
     ]
     links = [link for link in visible.elements if link.url] if cues else []
     sentences = []

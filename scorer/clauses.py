@@ -54,7 +54,7 @@ def namings(text: str, named: Sequence[tuple[str, int, int]]) -> Iterator[Naming
                 products.append(other)
             end = _end_of_model(text, max(end, other_end), last)
             index += 1
-        before = _without_maker(plain(text[first:start]), len(text[max(first, taken) : start]))
+        before = _without_maker(plain(text[first:start]), start - max(first, taken))
         yield Naming(tuple(dict.fromkeys(products)), before, plain(text[end:last]), first, last)
         taken = end
 

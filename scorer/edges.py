@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Literal
 
@@ -69,6 +69,7 @@ def split_words(name: str) -> list[str]:
     return [word for word in _BREAK.split(name) if word]
 
 
+@lru_cache(maxsize=1 << 12)
 def is_spaced_like(written: str, name: str) -> bool:
     """Words may be run together, but "a way" is not Away and "Nimbo – Desk" is two things."""
     if _DASH.search(written) and not _DASH.search(name):

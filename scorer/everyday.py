@@ -3,7 +3,7 @@
 import gzip
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from string import ascii_lowercase
 
@@ -38,7 +38,11 @@ _VERBS = _words("""
 
 _OPENING = re.compile(r"(?:^|[\n\t\r.!?:;|•·→—–]|\s-|\xa0)[^\w,/&+(]*(?:\d{1,2}\)\W*)?$")
 _A_LABEL = re.compile(r"[:→—–|][ \xa0\r]*$")
-_PREVIOUS = re.compile(r"([^\W\d_]+)[ \xa0\r\"“'‘]+$")
+_TO_LAST_LETTER = re.compile(r".*[^\W\d]", re.DOTALL)
+_PREVIOUS_BACKWARDS = re.compile(r"\n?[ \xa0\r\"“'‘]+([^\W\d_]+)")
+_HYPHENATED = re.compile(r"\w-$")
+_CLAUSE_END = re.compile(r"[\n\t\r.:!?(—–]")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _NEXT = re.compile(r"[ \xa0\r]+(\w+)")
 _STANDS_ALONE = re.compile(r"[ \xa0]*(?:$|[\n\t:(®™|→—–\[$]|-\s)|\r[A-Z\W]")
 _IN_A_SERIES = re.compile(
@@ -60,12 +64,13 @@ _A_PLACE = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 12)
 def is_everyday(words: str) -> bool:
     english = _english()
     return all(word in english or word.isdecimal() for word in split_words(words.lower()))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Setting:
     """Some words, with what stands around them."""
 
@@ -78,11 +83,13 @@ class Setting:
     @property
     def opens(self) -> bool:
         """Grammar alone could explain a capital here."""
-        return bool(_OPENING.search(self.before)) and not self.before.lower().endswith("vs. ")
+        letters = _TO_LAST_LETTER.match(self.before)  # an opening holds none
+        opening = _OPENING.search(self.before, letters.end() if letters else 0)
+        return bool(opening) and self.before[-4:].lower() != "vs. "
 
     @property
     def previous(self) -> str:
-        return found[1] if (found := _PREVIOUS.search(self.before[-30:])) else ""
+        return found[1][::-1] if (found := _PREVIOUS_BACKWARDS.match(self.before[:-31:-1])) else ""
 
     @property
     def next(self) -> str:
@@ -106,7 +113,7 @@ def everyday_rule(setting: Setting, name: str) -> str:
         return "maybe_a_word"  # a hyphen makes an adjective: "High-Level Design"
     if _is_idiom(setting):
         return "everyday_word"
-    if re.search(r"\w-$", setting.before) and not setting.before.lower().endswith("non-"):
+    if _HYPHENATED.search(setting.before[-3:]) and not setting.before.lower().endswith("non-"):
         return "longer_name"
     if words == name and words.isupper():
         return "capitalised"
@@ -204,6 +211,7 @@ def runs_into_prose(setting: Setting) -> bool:
     )
 
 
+@lru_cache(maxsize=1 << 12)
 def _has_capitals(words: str, name: str) -> bool:
     lower_by_right = _JOINERS | (set() if name.islower() else {*split_words(name)[1:]})
     first, *rest = re.split(r"\s+", words)
@@ -221,16 +229,15 @@ def _is_idiom(setting: Setting) -> bool:
 
 def _in_title_case(setting: Setting) -> bool:
     """Such as "How to Close More Deals", where every word has a capital."""
-    line = re.split(r"[\n\t\r.:!?(—–]", setting.before)[-1] + setting.words
-    line += re.split(r"[\n\t\r.:!?(—–]", setting.after)[0]
-    words = re.findall(r"[^\W\d_]+", line)
-    if len(words) < 3 or any(word.islower() and word not in _FUNCTION_WORDS for word in words):
-        return False
     # A name follows its maker, or precedes its model. A verb follows "to".
-    if not is_everyday(setting.previous) or not setting.previous:
+    if not (previous := setting.previous) or not is_everyday(previous):
+        return False
+    line = _CLAUSE_END.split(setting.before)[-1] + setting.words
+    words = _LETTERS.findall(line + _CLAUSE_END.split(setting.after, 1)[0])
+    if len(words) < 3 or not _FUNCTION_WORDS.issuperset(filter(str.islower, words)):
         return False
     following = setting.next
-    is_verb = setting.previous.lower() == "to"
+    is_verb = previous.lower() == "to"
     has_model = following and not is_verb and _is_model(setting)
     capitals = sum(word.istitle() and is_everyday(word) for word in words)
     return capitals >= 3 and not (has_model and not is_everyday(following))

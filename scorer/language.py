@@ -23,9 +23,8 @@ def is_english(text: str) -> bool:
     """True unless there are signs of another language: a bare list of names has none."""
     sample = _URL.sub(" ", text[:_SAMPLE])
     words = _WORD.findall(sample)
-    english = sum(word.lower() in _ENGLISH for word in words)
     # Capitalised, these are as likely to be part of a name: "La Marzocco", "De'Longhi".
-    foreign = sum(word in _FOREIGN for word in words)
+    foreign = sum(map(_FOREIGN.__contains__, words))
     if not sample.isascii():
         foreign += len(_OTHER_SCRIPT.findall(sample)) // 2
-    return foreign <= english
+    return not foreign or foreign <= sum(word.lower() in _ENGLISH for word in words)

@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from evidence.names import fold
 from evidence.rosters import Product
+from scorer.edges import is_spaced_like
 
 _AND = re.compile(r"(?<=\w\w)(?: ?[&+] ?| and )(?=\w\w)")
 
@@ -20,7 +22,14 @@ class Term:
     spellings: list[str] = field(default_factory=list)
     """As the roster types it."""
 
-    @property
+    def is_written_as(self, words: str) -> bool:
+        return words in self.spellings or any(is_spaced_like(words, s) for s in self.spellings)
+
+    @cached_property
+    def slugs(self) -> tuple[str, ...]:
+        return tuple(product.slug for product in self.products)
+
+    @cached_property
     def styling(self) -> str:
         """Aliases are often typed in lower case, so only a name's lower case means anything."""
         spelling = self.spellings[0]

@@ -1,14 +1,14 @@
 """Which rostered products an answer names, where, in what order, and by which rule."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from evidence.names import fold
 from evidence.rosters import Product
 from scorer.asides import citation_labels, in_address, interface_text
-from scorer.edges import has_lost_line_breaks, is_spaced_like, left_edge, right_edge
+from scorer.edges import has_lost_line_breaks, left_edge, right_edge
 from scorer.everyday import (
     REACH,
     Setting,
@@ -22,6 +22,8 @@ from scorer.rules import RULES, Verdict
 from scorer.spotting import Spotter
 from scorer.visible import Visible
 
+_COUNTED = {name for name, rule in RULES.items() if rule.verdict == "counted"}
+_PLAIN_ENDING = re.compile(r"[ \t,:;)]|[\r\n](?!\+)|\.\s")
 _DOMAIN_ENDING = re.compile(r"(?:\.(?:[a-z][a-z0-9-]*|IO|AI|NET|JS|COM)(?![A-Za-z]))+")
 _SYMBOL_ENDING = re.compile(r"[+#]+(?![\w+#])|\+\+")
 _MORE_SOURCES = re.compile(r"[\r\n]?\+\d{1,2}(?![\d%])")  # a scraped citation: "Quorva+2"
@@ -76,8 +78,8 @@ class _Pass:
         self.spots = list(matcher.spotter.spot(self.text))
 
     def sightings(self) -> list[Sighting]:
-        found = self._longest(self._decide_each())
-        named = {s.candidates[0] for s in found if s.verdict == "counted"}
+        found = self._without_overlaps()
+        named = {s.candidates[0] for s in found if s.rule in _COUNTED}
         return [
             s._replace(rule="named_elsewhere")
             if s.rule == "maybe_a_word" and s.candidates[0] in named and self._could_be_a_name(s)
@@ -85,32 +87,32 @@ class _Pass:
             for s in found
         ]
 
-    def _decide_each(self) -> Iterator[Sighting]:
-        for key, start, end in self.spots:
-            if (term := self.matcher.terms.get(key)) and (rule := self._decide(term, start, end)):
-                yield Sighting(start, end, tuple(p.slug for p in term.products), rule)
-
-    def _longest(self, sightings: Iterable[Sighting]) -> list[Sighting]:
+    def _without_overlaps(self) -> list[Sighting]:
         """Where two overlap, one that counts beats one that does not, and then the longer wins."""
-        taken = bytearray(len(self.text))
-        kept = []
-        for s in sorted(
-            sightings, key=lambda s: (s.verdict != "counted", s.start - s.end, s.start)
-        ):
-            if not any(taken[s.start : s.end]):
-                taken[s.start : s.end] = b"\1" * (s.end - s.start)
-                kept.append(s)
+        terms, taken = self.matcher.terms, bytearray(len(self.text))
+        kept, others = [], []
+        for key, start, end in sorted(self.spots, key=lambda spot: (spot[1] - spot[2], spot[1])):
+            if taken.find(1, start, end) >= 0 or not (term := terms.get(key)):
+                continue
+            if (rule := self._decide(term, start, end)) in _COUNTED:
+                taken[start:end] = b"\1" * (end - start)
+                kept.append(Sighting(start, end, term.slugs, rule))
+            elif rule:
+                others.append(Sighting(start, end, term.slugs, rule))
+        for other in others:
+            if taken.find(1, other.start, other.end) < 0:
+                taken[other.start : other.end] = b"\1" * (other.end - other.start)
+                kept.append(other)
         return sorted(kept)
 
     def _decide(self, term: Term, start: int, end: int) -> str | None:
         """A rule's id, or None for letters that are not the name at all."""
         words = self.text[start:end]
-        spelled = words in term.spellings or any(is_spaced_like(words, s) for s in term.spellings)
-        if not spelled or not (shape := self._shape(term, start, end)):
+        if not term.is_written_as(words) or not (shape := self._shape(term, start, end)):
             return None
         if aside := self._aside(term, start, end):
             return aside
-        if RULES[shape].verdict != "counted":
+        if shape not in _COUNTED:
             return None if term.kind == "brand" else shape
         if term.kind == "brand":
             return self._brand_rule(term, start, end)
@@ -130,7 +132,10 @@ class _Pass:
 
     def _shape(self, term: Term, start: int, end: int) -> str | None:
         """Whether the spelling is a whole name, judging by the characters that touch it."""
-        text, words = self.text, self.text[start:end]
+        text = self.text
+        if text[start - 1 : start] in " \n\r\t(" and _PLAIN_ENDING.match(text, end):
+            return "name"  # as most are, and nothing below could say otherwise
+        words = text[start:end]
         left, right = left_edge(text, start), right_edge(text, end)
         if right == "inside" and left == "clean" and self._is_plural(start, end):
             return "plural"
@@ -173,25 +178,22 @@ class _Pass:
             return None  # a word, or the start of some other product's name
         if is_everyday(setting.words):
             rule = everyday_rule(setting, term.styling)
-            if RULES[rule].verdict != "counted":
+            if rule not in _COUNTED:
                 return None
         if len(term.products) > 1:
             return "ambiguous_family"
         # Beside the product's own name, a brand that does things is the company.
         acts = setting.is_subject and not self._is_spelled(term.products[0])
-        offered = setting.opens and (setting.stands_alone or acts)
-        offered |= bool(_OFFERED.search(setting.before)) and not setting.after.startswith("'")
+        offered = (acts or setting.stands_alone) and setting.opens
+        offered |= bool(_OFFERED.search(setting.before[-12:])) and not setting.after.startswith("'")
+        if not offered:
+            return "bare_brand"
         key = fold(setting.words)
-        if (
-            offered
-            and fold(term.products[0].name).startswith(key)
-            and not self._has_other_uses(key)
-        ):
-            return "sole_product"
-        return "bare_brand"
+        is_sole = fold(term.products[0].name).startswith(key) and not self._has_other_uses(key)
+        return "sole_product" if is_sole else "bare_brand"
 
     def _is_spelled(self, product: Product) -> bool:
-        return not product.folded_names.isdisjoint(key for key, _, _ in self.spots)
+        return not self._spelled.isdisjoint(product.folded_names)
 
     def _has_other_uses(self, brand: str) -> bool:
         """Whether the answer also uses the brand for a company, a platform or another product."""
@@ -211,6 +213,10 @@ class _Pass:
         before = self.text[max(start - REACH, 0) : start]
         emphasised = (start, end) in self._emphasised
         return Setting(before, self.text[start:end], self.text[end : end + REACH], emphasised)
+
+    @cached_property
+    def _spelled(self) -> set[str]:
+        return {key for key, _, _ in self.spots}
 
     @cached_property
     def _emphasised(self) -> set[tuple[int, int]]:

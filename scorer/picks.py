@@ -69,16 +69,11 @@ class Phrase(NamedTuple):
     before: re.Pattern[str] | None
     after: re.Pattern[str] | None
 
-    def fits(self, naming: Naming) -> bool:
-        if self.after and not self.after.match(naming.after):
-            return False
-        return not self.before or bool(self.before.search(naming.before))
-
 
 def _phrase(rule: str, *, cues: str = "", before: str = "", after: str = "") -> Phrase:
     return Phrase(
         rule,
-        tuple(cues.split()) or ("",),
+        tuple(cues.split()),
         _pattern(f"(?:{before})$") if before else None,
         _pattern(after) if after else None,
     )
@@ -254,9 +249,13 @@ def read_stances(visible: Visible, named: Sequence[tuple[str, int, int]]) -> lis
 
 def _first_fit(phrases: Sequence[Phrase], naming: Naming) -> str | None:
     ending = naming.before[-12:].lower()
-    for phrase in phrases:
-        if ending.endswith(phrase.cues) and phrase.fits(naming):
-            return phrase.rule
+    for rule, cues, before, after in phrases:
+        if (
+            (not cues or ending.endswith(cues))
+            and (not after or after.match(naming.after))
+            and (not before or before.search(naming.before))
+        ):
+            return rule
     return None
 
 

@@ -3,8 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple, TypedDict
 
 import pyromark
 
@@ -16,17 +18,20 @@ LINE_WRAP = "\r"
 _MARKDOWN = pyromark.Markdown(
     options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
 )
-_INLINE = ("Strong", "Emphasis", "Strikethrough", "Link", "Image")
-_TAG_OR_TEXT = re.compile(r"<!--.*?(?:-->|$)|<[^>]*>|([^<]+)", re.DOTALL)
+_INLINE = {"Strong", "Emphasis", "Strikethrough", "Link", "Image"}
+_TAG_OR_TEXT = re.compile(r"(?P<tag><!--.*?(?:-->|$)|<[^>]*>)|(?P<text>[^<]+)|<", re.DOTALL)
 _INLINE_TAG = re.compile(r"</?(?:a|b|i|u|em|strong|span|mark|code)\b", re.IGNORECASE)
 
 
-def markdown_events(answer: str) -> Iterator[tuple[str, Any, int, int]]:
-    """(kind, detail, start, end), with offsets in UTF-8 bytes. Matching and display share it."""
-    event: Any
-    for event, span in _MARKDOWN.events_with_range(answer):
-        kind, detail = (event, None) if isinstance(event, str) else event.popitem()
-        yield kind, detail, span["start"], span["end"]
+class ByteRange(TypedDict):
+    start: int
+    end: int
+
+
+def markdown_events(answer: str) -> list[tuple[tuple[str, Any], ByteRange]]:
+    """((kind, detail), where it is in the answer's UTF-8). Matching and display share it."""
+    events: Any = _MARKDOWN.events_with_range(answer)
+    return [((e, None) if type(e) is str else e.popitem(), origin) for e, origin in events]
 
 
 def element_name(detail: Any) -> str:
@@ -34,8 +39,7 @@ def element_name(detail: Any) -> str:
     return detail if isinstance(detail, str) else str(next(iter(detail)))
 
 
-@dataclass(frozen=True)
-class Element:
+class Element(NamedTuple):
     name: str
     start: int
     end: int
@@ -45,22 +49,27 @@ class Element:
 @dataclass
 class Visible:
     source: bytes
-    text: str = ""
-    elements: list[Element] = field(default_factory=list)
+    text: str
+    elements: list[Element]
     """Links, emphasis, headings, cells and so on, as spans of `text`."""
-    _starts: list[int] = field(default_factory=list)
-    _pieces: list[tuple[str, int, int]] = field(default_factory=list)
+    _pieces: list[str]
+    _origins: list[ByteRange]
+    """Where each piece of `text` is written in the source."""
     _cursor: tuple[int, int] = (0, 0)
 
     def source_span(self, start: int, end: int) -> tuple[int, int]:
         """Where text[start:end] stands in the answer, in characters."""
         return self._source_of(start)[0], self._source_of(end - 1)[1]
 
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self._pieces))]
+
     def _source_of(self, index: int) -> tuple[int, int]:
         number = bisect_right(self._starts, index) - 1
-        shown, first_byte, last_byte = self._pieces[number]
-        base = self._character_at(first_byte)
-        written = self.source[first_byte:last_byte].decode()
+        shown, origin = self._pieces[number], self._origins[number]
+        base = self._character_at(origin["start"])
+        written = self.source[origin["start"] : origin["end"]].decode()
         lead = written.replace("\n", " ").find(shown.replace("\n", " "))
         if lead < 0:  # an entity: what is shown stands for all that was written
             return base, base + len(written)
@@ -75,43 +84,53 @@ class Visible:
 
 
 def read_visible(answer: str) -> Visible:
-    visible = Visible(answer.encode())
-    length = 0
+    source = answer.encode()
+    pieces: list[str] = []
+    origins: list[ByteRange] = []
+    elements: list[Element] = []
     opened: list[tuple[str, int, str | None]] = []
-
-    def show(text: str, start: int, end: int) -> None:
-        nonlocal length
-        visible._starts.append(length)
-        visible._pieces.append((text, start, end))
-        length += len(text)
-
-    images = 0
-    for kind, detail, start, end in markdown_events(answer):
-        if kind == "Start":
-            name = element_name(detail)
+    length = images = 0
+    for (kind, detail), origin in markdown_events(answer):
+        if kind == "Text" or kind == "Code":
+            if images:
+                continue
+            shown = detail
+        elif kind == "Start":
+            name, about = (detail, None) if type(detail) is str else detail.popitem()
             images += name == "Image"
-            if name == "List":  # a nested list starts without ending its parent's line
-                show(BLOCK_END, start, start)
-            opened.append((name, length, detail[name]["dest_url"] if name == "Link" else None))
+            # A nested list starts without ending its parent's line.
+            opened.append((name, length + (name == "List"), about["dest_url"] if name == "Link" else None))
+            if name != "List":
+                continue
+            shown = BLOCK_END
         elif kind == "End":
             name, first, url = opened.pop()
             images -= name == "Image"
-            visible.elements.append(Element(name, first, length, url))
-            if name not in _INLINE:
-                show(CELL_END if name == "TableCell" else BLOCK_END, end, end)
+            elements.append(Element(name, first, length, url))
+            if name in _INLINE:
+                continue
+            shown = CELL_END if name == "TableCell" else BLOCK_END
         elif images:
             continue
-        elif kind in ("Text", "Code"):
-            show(detail, start, end)
         elif kind in ("Html", "InlineHtml"):
-            written = visible.source[start:end].decode()
-            for part in _TAG_OR_TEXT.finditer(written):
-                at = start + len(written[: part.start()].encode())
-                if part[1]:
-                    show(part[1], at, at + len(part[1].encode()))
-                elif not _INLINE_TAG.match(part[0]):
-                    show(BLOCK_END, at, at)
+            for shown, part in _between_tags(source, origin):
+                pieces.append(shown)
+                origins.append(part)
+                length += len(shown)
+            continue
         else:
-            show(LINE_WRAP if kind == "SoftBreak" else BLOCK_END, start, end)
-    visible.text = "".join(text for text, _, _ in visible._pieces)
-    return visible
+            shown = LINE_WRAP if kind == "SoftBreak" else BLOCK_END
+        pieces.append(shown)
+        origins.append(origin)
+        length += len(shown)
+    return Visible(source, "".join(pieces), elements, pieces, origins)
+
+
+def _between_tags(source: bytes, origin: ByteRange) -> Iterator[tuple[str, ByteRange]]:
+    at = origin["start"]
+    for part in _TAG_OR_TEXT.finditer(source[at : origin["end"]].decode()):
+        start, at = at, at + len(part[0].encode())
+        if part["text"]:
+            yield part["text"], {"start": start, "end": at}
+        elif part["tag"] and not _INLINE_TAG.match(part["tag"]):
+            yield BLOCK_END, {"start": start, "end": start}

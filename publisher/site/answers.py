@@ -1,25 +1,27 @@
 """An answer as HTML. Every tag here is ours: whatever the assistant wrote is escaped."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from html import escape
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from publisher.database import Index, Record
 from publisher.site.view import group
 from scorer.sentences import sentence_around
-from scorer.visible import element_name, markdown_events, read_visible
+from scorer.visible import ByteRange, element_name, markdown_events, read_visible
 
 SHOWN = "(left_out IS NULL AND answer NOT NULL)"
 """In SQL over runs: whether an answer is on its prompt's page."""
 CONTEXT = 160
 
 _FOOTNOTE = re.compile(r"<(a|code|pre)\b.*?</\1>|<[^>]*>|\[(\d{1,2})\]", re.DOTALL)
+_WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _FENCE = "\ue000"
-_TAGS = {
+_ELEMENTS = {
     "Paragraph": "p",
     "BlockQuote": "blockquote",
     "CodeBlock": "pre",
@@ -32,23 +34,29 @@ _TAGS = {
     "Strong": "strong",
     "Strikethrough": "del",
 }
+_TAGS = {name: (f"<{tag}>", f"</{tag}>") for name, tag in _ELEMENTS.items()}
 _BREAKS = {"SoftBreak": "\n", "HardBreak": "<br>", "Rule": "<hr>"}
 
 
+class _Mark(NamedTuple):
+    """A mention, in bytes."""
+
+    start: int
+    end: int
+    product: str
+
+
 def is_linkable(url: str) -> bool:
-    return bool(re.match(r"https?://[^\s/]", url, re.IGNORECASE))
+    return bool(_WEB_ADDRESS.match(url))
 
 
 def render_answer(answer: str, spans: Iterable[Record]) -> Markup:
     """Rendered by the parser that matched it, so a highlight falls on the words that counted."""
     source = answer.encode()
-    marks = [
-        (len(answer[: span["span_start"]].encode()), len(answer[: span["span_end"]].encode()), span)
-        for span in spans
-    ]
+    marks = deque(_in_bytes(answer, spans))
     html: list[str] = []
     closings: list[str] = []
-    for kind, detail, start, end in markdown_events(answer):
+    for (kind, detail), origin in markdown_events(answer):
         if kind == "Start":
             opening, closing = _tags(detail)
             html.append(opening)
@@ -60,14 +68,29 @@ def render_answer(answer: str, spans: Iterable[Record]) -> Markup:
         elif kind == "InlineHtml" and re.fullmatch(r"<br ?/?>", detail):
             html.append("<br>")
         else:
-            touching = [mark for mark in marks if mark[0] < end and start < mark[1]]
-            text = _highlight(detail, source, start, end, touching) if touching else escape(detail)
+            while marks and marks[0].end <= origin["start"]:
+                marks.popleft()
+            if marks and marks[0].start < origin["end"]:
+                text = _highlight(detail, source, origin, marks)
+            else:
+                text = escape(detail)
             html.append(f"<code>{text}</code>" if kind == "Code" else text)
     return Markup("".join(html))
 
 
+def _in_bytes(answer: str, spans: Iterable[Record]) -> Iterator[_Mark]:
+    character = byte = 0
+    for span in sorted(spans, key=itemgetter("span_start")):
+        byte += len(answer[character : span["span_start"]].encode())
+        character = span["span_start"]
+        end = byte + len(answer[character : span["span_end"]].encode())
+        yield _Mark(byte, end, span["product_slug"])
+
+
 def _tags(detail: Any) -> tuple[str, str]:
     name = element_name(detail)
+    if name in _TAGS:
+        return _TAGS[name]
     if name == "Link" and is_linkable(url := detail[name]["dest_url"]):
         return f'<a href="{escape(url)}" rel="nofollow noopener">', "</a>"
     if name == "Heading":  # not a heading of our page, whose outline it would break
@@ -79,24 +102,23 @@ def _tags(detail: Any) -> tuple[str, str]:
         return '<div class="scroll" tabindex="0"><table>', "</table></div>"
     if name == "Image":
         return "[image: ", "]"
-    tag = _TAGS.get(name, "span")
-    return f"<{tag}>", f"</{tag}>"
+    return "<span>", "</span>"
 
 
-def _highlight(
-    text: str, source: bytes, start: int, end: int, marks: list[tuple[int, int, Record]]
-) -> str:
-    shown = text.encode()
+def _highlight(text: str, source: bytes, origin: ByteRange, marks: Iterable[_Mark]) -> str:
+    shown, start, end = text.encode(), origin["start"], origin["end"]
     lead = source[start:end].replace(b"\n", b" ").find(shown.replace(b"\n", b" "))
     html = []
     done = 0
-    for first, last, span in marks:
+    for first, last, product in marks:
+        if first >= end:
+            break
         # An entity shows as other bytes than were written, and is marked whole.
         first, last = (0, len(shown)) if lead < 0 else (first - start - lead, last - start - lead)
         first = max(first, done)
         html += [
             escape(shown[done:first].decode()),
-            f'<mark data-product="{escape(span["product_slug"])}">',
+            f'<mark data-product="{escape(product)}">',
             escape(shown[first:last].decode()),
             "</mark>",
         ]
