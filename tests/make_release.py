@@ -1,0 +1,62 @@
+"""Write releases/<name>.tar.xz: a small workspace as this release leaves it.
+
+Run it once for a release that changes what is stored. An archive is never made again.
+"""
+
+import json
+import sys
+import tarfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from conftest import Space, full_cohort, run_row
+from loopback import Loopback
+
+DECISION = ["--reviewer", "The editor", "--reason", "The answers bear it out."]
+CITED = {"citations": ["https://reviews.example/crm"]}
+
+
+def use(space):
+    with Loopback() as server:
+        server.script({"choices": [{"message": {"content": "Quorva."}, "finish_reason": "stop"}]})
+        more = f'base_url = "{server.url}"\nmodel = "tiny"\nprice = {{ input = 0, output = 0 }}'
+        space.add_platform("birch", "openai-compatible", more)
+        space("collect")
+    for day, answer in {
+        "2026-07-13": "Brixly, then Quorva.",
+        "2026-08-24": "Quorva, or Brix.",
+    }.items():
+        space.load(full_cohort(answer, tag=day, answered_at=day, **CITED))
+        space.load([run_row(f"harsh-{day}", f"Avoid Zolto CRM, as of {day}.", answered_at=day)])
+        space.publish(as_of=day)
+    claim = ["--snapshot", "2026-08-24", "--category", "crm", "--product", "Brixly"]
+    for remedy in (["--alias", "Brix"], ["--takedown", "harsh-2026-08-24"], None):
+        reference = space("corrections", "file", *claim, "--message", "Look again.").stdout.strip()
+        if remedy:
+            space("corrections", "accept", reference, *remedy, *DECISION)
+    space.publish(as_of="2026-08-25")
+    space("rollback", *DECISION)
+
+
+def facts(space):
+    """What a later release must still find."""
+    return {
+        "runs": space.runs(),
+        "corrections": json.loads(space("corrections", "list", "--json").stdout),
+        "hashes": {
+            path.parent.name: json.loads(path.read_bytes())["content_hash"]
+            for path in sorted(space.root.glob("snapshots/2*/manifest.json"))
+        },
+    }
+
+
+def _anonymous(member):
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        use(space := Space.small(Path(scratch)))
+        space.write("facts.json", json.dumps(facts(space)))
+        with tarfile.open(Path(__file__).parent / f"releases/{sys.argv[1]}.tar.xz", "x:xz") as tar:
+            tar.add(space.root, ".", filter=_anonymous)
