@@ -94,7 +94,7 @@ def _deploy_or_object(workspace: Workspace, cycle: Cycle, report: Report, stoppi
     if report.outcome == "rejected":
         cycle.fail(report.rejection)
         return
-    cycle.alerts += withheld_notes(report.cohorts)
+    cycle.alerts += withheld_notes(report.cohorts) + report.warnings
     if report.outcome == "held":
         cycle.alerts.append(f"Candidate {report.snapshot} awaits `answerboard review approve`.")
     elif (command := workspace.settings.schedule.deploy) and (

@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
@@ -19,7 +19,7 @@ from evidence.runs import STRUCTURED_FIELDS, Run, storable
 from evidence.settings import CONDITIONS, REAL_PLATFORM, Platform
 from evidence.slugs import check_label
 from evidence.store import Store
-from evidence.tables import Row, read_json_lines, read_lines, read_table
+from evidence.tables import Row, read_records
 from evidence.workspace import Workspace, read_version
 
 REQUIRED = ("id", "category", "platform", "prompt_id", "answered_at", "answer")
@@ -44,7 +44,7 @@ class _BadPack(Exception):
 
 def import_runs(workspace: Workspace, store: Store, path: Path) -> Imported:
     problems: list[Problem] = []
-    return import_rows(workspace, store, path, _rows(path, problems), problems)
+    return import_rows(workspace, store, path, read_records(path, REQUIRED, problems), problems)
 
 
 def import_rows(
@@ -75,13 +75,6 @@ def import_rows(
         if problems:
             raise Problems(problems, "Nothing was imported.")
     return importer.result
-
-
-def _rows(path: Path, problems: list[Problem]) -> Iterator[Row]:
-    first = next((line.strip() for line in read_lines(path) if line.strip()), "")
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or first.startswith("{"):
-        return read_json_lines(path, problems)
-    return read_table(path, REQUIRED, problems)
 
 
 class _Importer:

@@ -38,7 +38,7 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 def storable(value: Any) -> Any:
     """JSON can spell half a character, which SQLite refuses. Replace it, at any depth."""
     if isinstance(value, str):
-        return _LONE_SURROGATE.sub("\ufffd", value)
+        return value if value.isascii() else _LONE_SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
         return {storable(key): storable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -69,18 +69,21 @@ Moment = Annotated[
 ]
 
 
+_Text = Annotated[str, BeforeValidator(storable)]
+
+
 class Source(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    url: str = Field(description="The address, exactly as given.")
-    title: str | None = None
-    site: str | None = None
+    url: _Text = Field(description="The address, exactly as given.")
+    title: _Text | None = None
+    site: _Text | None = None
     """The host behind an opaque redirect, where the reply gives it away."""
 
     @model_validator(mode="before")
     @classmethod
     def _bare_address(cls, value: Any) -> Any:
-        return storable({"url": value} if isinstance(value, str) else value)
+        return {"url": value} if isinstance(value, str) else value
 
 
 class Usage(BaseModel):

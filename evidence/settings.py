@@ -29,6 +29,7 @@ ProviderName = Literal[
     "simulated",
     "import",
 ]
+Host = Literal["github-pages", "cloudflare-pages"]
 Surface = Literal["api", "app"]
 
 CONDITIONS = ("surface", "search", "locale")
@@ -94,6 +95,9 @@ class Site(Section):
     independence: Text = Field(
         "No vendor pays to be listed, ranked or left out.",
         description="The statement of independence on the methodology page.",
+    )
+    hosts: tuple[Host, ...] = Field(
+        ("github-pages", "cloudflare-pages"), description="Warn when the site outgrows these."
     )
     logo: Text | None = Field(None, description="An image file in the workspace.")
     colour: Colour = Field("#17629b", description="The accent colour on a light page.")

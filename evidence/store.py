@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
+from pydantic_core import from_json
 from sqlite_utils import Database
 
 from evidence.migrations import migrations
@@ -144,6 +145,21 @@ class Store:
         query = "SELECT reading FROM readings WHERE run = ? AND reader = ?"
         return next((text for (text,) in self.db.execute(query, [key, reader])), None)
 
+    def unread(self, category: str, window: Window, reader: str) -> list[int]:
+        """The numbers of the runs that have an answer to read, and no reading yet."""
+        rows = self.db.execute(
+            """SELECT number FROM runs WHERE category = ? AND answered_at BETWEEN ? AND ?
+            AND outcome IN ('answered', 'refused')
+            AND NOT EXISTS (SELECT 1 FROM readings WHERE run = id AND reader = ?)""",
+            [category, *window.bounds, reader],
+        )
+        return [number for (number,) in rows]
+
+    def answers(self, numbers: list[int]) -> dict[str, str]:
+        """By the run's id."""
+        query = "SELECT id, answer FROM runs WHERE number IN (SELECT value FROM json_each(?))"
+        return dict(self.db.execute(query, [json.dumps(numbers)]).fetchall())
+
     def keep_readings(self, reader: str, readings: Mapping[str, str]) -> None:
         with self.transaction():
             self.db.conn.executemany(
@@ -176,7 +192,7 @@ class Store:
     def _runs(self, clause: str, *parameters: Any) -> Iterator[Run]:
         for row in self.db.query(f"SELECT {', '.join(_FIELDS)} FROM runs {clause}", parameters):
             yield Run.model_validate(
-                row | {name: json.loads(row[name]) for name in STRUCTURED_FIELDS}
+                row | {name: from_json(row[name]) for name in STRUCTURED_FIELDS}
             )
 
 

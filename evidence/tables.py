@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -150,10 +150,18 @@ def _json_object(text: str) -> dict[str, Any]:
 
 def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a table in which no text can run as a formula, and numbers stay numbers."""
-    writer = csv.writer(file)
-    writer.writerow(header)
-    for row in rows:
-        writer.writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
+    # csv.writer gives the same bytes, but is slow over long text.
+    for row in chain([header], rows):
+        cells = [_written(c) if isinstance(c, str) else "" if c is None else str(c) for c in row]
+        file.write((",".join(cells) or '""') + "\r\n")
+
+
+def _written(cell: str) -> str:
+    if cell[:1] in "'=+-@\t\r" and _FORMULA.match(cell):
+        cell = f"'{cell}"
+    if "," in cell or '"' in cell or "\n" in cell or "\r" in cell:
+        return '"' + cell.replace('"', '""') + '"'
+    return cell
 
 
 def _unguard(cell: str) -> str:

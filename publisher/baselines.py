@@ -12,9 +12,8 @@ from evidence.times import Window
 from evidence.workspace import Workspace
 from publisher.database import Index, Record
 from publisher.promotion import Snapshot
-from publisher.recording import read_once
+from publisher.readings import Reader
 from publisher.rulings import apply_rulings
-from scorer.mentions import Matcher, positions
 
 OBSTACLES = {
     "too_early": "It is too early to tell movement: no earlier snapshot is free of these answers.",
@@ -101,11 +100,11 @@ def _published_runs(earlier: Index, category: str, platform: str) -> dict[str, R
 def _reread(
     store: Store, roster: Roster, platform: str, window: Window, rulings: Rulings
 ) -> Iterator[tuple[str, list[str]]]:
-    runs = store.cohort(roster.category, platform, window)
-    rostered = {product.slug for product in roster.products}
-    for run, reading in read_once(store, runs, Matcher(roster.products), roster.digest):
-        reading, _ = apply_rulings(run, reading, rostered, rulings)
-        yield public_id(run.id), list(positions(reading.mentions))
+    reader, rostered = Reader(store, roster), {product.slug for product in roster.products}
+    for run in store.cohort(roster.category, platform, window):
+        reading, _ = apply_rulings(run, reader.read(run), rostered, rulings)
+        yield public_id(run.id), reading.products
+    reader.save()
 
 
 def _as_row(run: Record, rostered: set[str]) -> Record:

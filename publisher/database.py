@@ -2,10 +2,12 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +15,8 @@ from evidence.settings import Gates
 
 FILE_NAME = "index.db"
 SCHEMA = files("publisher").joinpath("schema.sql").read_text(encoding="utf-8")
+BATCH = 500
+CACHE_KB = 32_000
 
 Record = dict[str, Any]
 
@@ -35,7 +39,7 @@ def tables() -> dict[str, Table]:
 class Index:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
-        connection.row_factory = sqlite3.Row
+        connection.execute(f"PRAGMA cache_size = -{CACHE_KB}")
 
     @classmethod
     def create(cls, folder: Path) -> Self:
@@ -58,7 +62,17 @@ class Index:
             self.connection.close()
 
     def rows(self, query: str, *parameters: object) -> list[Record]:
-        return [dict(row) for row in self.connection.execute(query, parameters)]
+        return list(self.stream(query, *parameters))
+
+    def stream(self, query: str, *parameters: object) -> Iterator[Record]:
+        cursor = self.connection.execute(query, parameters)
+        names = [column[0] for column in cursor.description]
+        return map(dict, map(zip, repeat(names), cursor))
+
+    def batches(self, query: str) -> Iterator[list[tuple[Any, ...]]]:
+        """For a whole table, which need not fit in memory."""
+        cursor = self.connection.execute(query)
+        return iter(lambda: cursor.fetchmany(BATCH), [])
 
     def column(self, query: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.connection.execute(query, parameters)]
@@ -66,8 +80,10 @@ class Index:
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         if rows := list(rows):
             columns = list(rows[0])
+            places = ", ".join("?" * len(columns))
             self.connection.executemany(
-                f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows
+                f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({places})",
+                map(itemgetter(*columns), rows),
             )
 
     def update(self, table: str, key: Mapping[str, Any], values: Mapping[str, Any]) -> None:

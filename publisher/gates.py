@@ -1,14 +1,14 @@
 """The gates that reject a whole candidate. `withholding` has those for a single cohort."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from evidence.slugs import check_slug
 from publisher.database import Index
 from publisher.manifest import Manifest
-from publisher.proofreading import Proof, proofread
+from publisher.proofreading import Notes, Proof, proofread
 
 
 @dataclass
@@ -17,10 +17,12 @@ class Candidate:
     site: Path | None
     """None until the figures have passed, since broken figures cannot be drawn."""
     live: Manifest | None
+    notes: Notes = field(default_factory=Notes)
+    """On the site's pages that have been read already."""
 
     @cached_property
     def proof(self) -> Proof:
-        return proofread(self.site) if self.site else Proof()
+        return proofread(self.site, self.notes) if self.site else Proof()
 
 
 @dataclass(frozen=True)

@@ -109,9 +109,11 @@ def file_hash(path: Path) -> str:
 
 
 def _hash_rows(index: Index, table: str) -> str:
-    """A hash of the logical rows, whatever order they were written in."""
+    """Of the sorted rows as one JSON array, so the order they were written in plays no part."""
     columns = ", ".join(c for c in tables()[table].columns if (table, c) not in _UNHASHED)
-    digest = hashlib.sha256()
-    for row in index.connection.execute(f"SELECT {columns} FROM {table} ORDER BY {columns}"):
-        digest.update(json.dumps(tuple(row)).encode() + b"\n")
+    digest, separator = hashlib.sha256(b"["), ""
+    for rows in index.batches(f"SELECT {columns} FROM {table} ORDER BY {columns}"):
+        digest.update((separator + json.dumps(rows, check_circular=False)[1:-1]).encode())
+        separator = ", "
+    digest.update(b"]")
     return digest.hexdigest()

@@ -64,5 +64,5 @@ def _overview_shown(index: Index, cohort: Record) -> Measure:
 
 def _rows(cohort: Record, slug: str | None, measures: dict[str, Measure]) -> Iterator[Record]:
     for name, measure in measures.items():
-        figures = {key: value and rounded(value) for key, value in measure._asdict().items()}
+        figures = {k: v and rounded(v) for k, v in zip(Measure._fields, measure, strict=True)}
         yield cohort | {"product_slug": slug, "measure": name} | figures

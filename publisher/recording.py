@@ -5,17 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from evidence.casebook import Rulings, wording_hash
-from evidence.runs import COUNTED, Run, public_id
+from evidence.runs import Run, public_id
 from evidence.store import Store
 from evidence.times import Window, stamp
 from evidence.workspace import Workspace
-from publisher.database import Index, Record
+from publisher.database import BATCH, Index, Record
+from publisher.readings import Reader, read_ahead
 from publisher.rulings import apply_rulings
 from publisher.run_rows import RunRows
+from scorer.citations import Vendors
 from scorer.eligibility import Design, role_of
-from scorer.mentions import Matcher, positions
 from scorer.reading import EXTRACTION_VERSION, Reading
 from scorer.score import METHODOLOGY_VERSION, SCORE_VERSION
 
@@ -38,7 +40,7 @@ class Scope:
 def record_inputs(
     index: Index, workspace: Workspace, store: Store, name: str, scope: Scope
 ) -> None:
-    settings, window, rulings = workspace.settings, scope.window, scope.rulings
+    settings, window = workspace.settings, scope.window
     thresholds = settings.method.model_dump() | settings.gates.model_dump()
     index.insert("settings", ({"name": key, "value": value} for key, value in thresholds.items()))
     index.insert(
@@ -50,33 +52,9 @@ def record_inputs(
         ),
     )
     providers: set[str] = {platform.provider for platform in settings.platforms.values()}
-    for category, roster in workspace.rosters.items():
-        matcher = Matcher(roster.products)
-        pack = workspace.packs[category]
-        products = {product.slug: product for product in roster.products}
-        prompted = {p.id: [*positions(Reading.of(p.text, matcher).mentions)] for p in pack.prompts}
-        roles = {prompt.id: role_of(prompt, prompted[prompt.id]) for prompt in pack.prompts}
-        _record_category(index, workspace, category, prompted)
-        for key, platform in settings.platforms.items():
-            design = Design(platform, pack.version, roles, settings.site.base_url)
-            rows: dict[str, list[Record]] = defaultdict(list)
-            runs = scope.runs(store, category, key)
-            for run, reading in read_once(store, runs, matcher, roster.digest):
-                if not run.locale.startswith("en"):
-                    reading = reading.without_english_rules()
-                reading, overrides = apply_rulings(run, reading, products, rulings)
-                rows["overrides"] += overrides
-                exclusion = design.exclusion(run, reading.links)
-                if public_id(run.id) in rulings.exclusions:
-                    exclusion = exclusion or "correction"
-                named = prompted[run.prompt_id] if run.prompts_version == pack.version else []
-                down = bool(rulings.takedowns) and wording_hash(run.answer) in rulings.takedowns
-                about = RunRows(run, reading, exclusion, products, named, settings.site, down)
-                for table, row in about:
-                    rows[table].append(row)
-                providers.add(run.provider)
-            for table in rows:
-                index.insert(table, rows[table])
+    read_ahead(store, workspace.rosters.values(), window)
+    for category in workspace.rosters:
+        providers |= _record_runs(index, workspace, store, category, scope)
     snapshot = {
         "id": name,
         "window_start": str(window.start),
@@ -92,6 +70,43 @@ def record_inputs(
         "simulated": "simulated" in providers,
     }
     index.insert("snapshot", [snapshot])
+
+
+def _record_runs(
+    index: Index, workspace: Workspace, store: Store, category: str, scope: Scope
+) -> set[str]:
+    """Returns the providers that answered."""
+    roster, pack, rulings = workspace.rosters[category], workspace.packs[category], scope.rulings
+    site, reader = workspace.settings.site, Reader(store, roster)
+    products, vendors = {p.slug: p for p in roster.products}, Vendors(roster.products)
+    prompted = {p.id: Reading.of(p.text, reader.matcher).products for p in pack.prompts}
+    roles = {prompt.id: role_of(prompt, prompted[prompt.id]) for prompt in pack.prompts}
+    _record_category(index, workspace, category, prompted)
+    providers = set()
+    for key, platform in workspace.settings.platforms.items():
+        design = Design(platform, pack.version, roles, site.base_url)
+        runs = scope.runs(store, category, key)
+        while batch := list(islice(runs, BATCH)):
+            rows: dict[str, list[Record]] = defaultdict(list)
+            for run in batch:
+                reading = reader.read(run)
+                if not run.locale.startswith("en"):
+                    reading = reading.without_english_rules()
+                reading, overrides = apply_rulings(run, reading, products, rulings)
+                rows["overrides"] += overrides
+                exclusion = design.exclusion(run, reading.links)
+                if public_id(run.id) in rulings.exclusions:
+                    exclusion = exclusion or "correction"
+                named = prompted[run.prompt_id] if run.prompts_version == pack.version else []
+                down = bool(rulings.takedowns) and wording_hash(run.answer) in rulings.takedowns
+                about = RunRows(run, reading, exclusion, products, vendors, named, site, down)
+                for table, made in about.by_table().items():
+                    rows[table] += made
+                providers.add(run.provider)
+            for table in rows:
+                index.insert(table, rows[table])
+        reader.save()
+    return providers
 
 
 def _record_category(
@@ -141,21 +156,3 @@ def _record_category(
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
-
-
-def read_once(
-    store: Store, runs: Iterator[Run], matcher: Matcher, roster_digest: str
-) -> Iterator[tuple[Run, Reading]]:
-    """A run is read once for each roster and extraction version, then taken from the store."""
-    reader = f"{EXTRACTION_VERSION}/{roster_digest}"
-    fresh = {}
-    for run in runs:
-        if run.outcome not in COUNTED:
-            reading = Reading()
-        elif kept := store.reading(run.id, reader):
-            reading = Reading.model_validate_json(kept)
-        else:
-            reading = Reading.of(run.answer, matcher)
-            fresh[run.id] = reading.model_dump_json()
-        yield run, reading
-    store.keep_readings(reader, fresh)

@@ -9,9 +9,12 @@ from evidence.casebook import Casebook, Entry
 from evidence.workspace import Workspace
 from publisher.database import Index
 from publisher.gates import FIGURE_GATES, SITE_GATES, Candidate, Gate
+from publisher.hosts import host_warnings
 from publisher.promotion import Plan, Shelf, Snapshot
+from publisher.proofreading import Notes
 from publisher.report import GateResult, Report, changes_from
-from publisher.site.building import Archive, build_site
+from publisher.site.archive import Archive
+from publisher.site.building import build_site
 
 
 @dataclass
@@ -43,6 +46,7 @@ class Release:
     def vet(self) -> Report:
         """Builds the site on the bench, and changes nothing public."""
         replaced = self.live if self.shown is self.snapshot else None
+        hosts = self.workspace.settings.site.hosts
         with Index.open(self.snapshot.folder) as index:
             against = replaced.manifest if replaced and self.is_new else None
             candidate = Candidate(index, None, against)
@@ -52,7 +56,8 @@ class Release:
                 self.snapshot.manifest.overrides = accepted
                 self.snapshot.manifest.write(self.snapshot.folder)
             if _all_pass(results):
-                candidate.site = self._build_site()
+                candidate.site = self.bench / "site"
+                candidate.notes = self._build_site(candidate.site)
                 results += [self._run(gate, candidate) for gate in SITE_GATES]
             else:
                 results += [GateResult(name=gate.name, status="not run") for gate in SITE_GATES]
@@ -63,6 +68,7 @@ class Release:
                 cohorts=index.rows("SELECT * FROM cohorts"),
                 gates=results,
                 changes=changes_from(replaced, index) if self.shown is self.snapshot else [],
+                warnings=host_warnings(candidate.site, hosts) if candidate.site else [],
             )
 
     def promote(self, report: Report, casebook: Casebook, decision: Entry | None = None) -> Report:
@@ -83,15 +89,13 @@ class Release:
             outcome = "unchanged"
         return report.model_copy(update={"outcome": outcome, "live": plan.live_id})
 
-    def _build_site(self) -> Path:
-        site = self.bench / "site"
+    def _build_site(self, site: Path) -> Notes:
         shutil.rmtree(site, ignore_errors=True)
         snapshots = self.shelf.promoted() + [self.snapshot] * self.is_new
         withdrawn = self.shelf.withdrawn() | set(filter(None, [self.withdrawing]))
-        build_site(
+        return build_site(
             site, self.workspace, Archive(snapshots, self.shown.manifest.id, withdrawn, self.log)
         )
-        return site
 
     def _run(self, gate: Gate, candidate: Candidate) -> GateResult:
         if not (failures := list(gate.failures(candidate))):

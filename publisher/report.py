@@ -38,6 +38,7 @@ class Report(BaseModel):
     cohorts: list[Record]
     gates: list[GateResult]
     changes: list[Change]
+    warnings: list[str] = []
 
     @property
     def rejection(self) -> str:

@@ -11,8 +11,9 @@ from evidence.runs import COUNTED, Run, Source, public_id
 from evidence.settings import Site
 from publisher.database import Record
 from scorer.answer_gate import left_out
-from scorer.citations import locate_source, vendor_of
+from scorer.citations import Vendors, locate_source
 from scorer.mentions import positions
+from scorer.picks import Stance
 from scorer.reading import Doubt, Mention, Reading
 
 _PUBLIC_FIELDS = {
@@ -31,6 +32,7 @@ class RunRows:
     reading: Reading
     exclusion: str | None
     products: dict[str, Product]
+    vendors: Vendors
     prompted: Collection[str]
     """The products that the run's prompt names."""
     site: Site
@@ -42,24 +44,28 @@ class RunRows:
             "takedown" if self.taken_down else "setting" if self._is_withheld() else None
         )
 
-    def __iter__(self) -> Iterator[tuple[str, Record]]:
-        """(table, row)"""
-        yield "runs", self._run()
-        for slug, place in positions(self.reading.mentions).items():
-            yield "mentions", self._about(slug) | {"position": place}
-        for mention in self.reading.mentions:
-            yield "spans", self._span(mention) | {"product_slug": mention.product}
-        for doubt in self.reading.unresolved:
-            candidates = json.dumps(sorted(doubt.candidates), ensure_ascii=False)
-            yield "unresolved", self._span(doubt) | {"candidates": candidates}
-        for stance in self.reading.stances or []:
-            evidence = {"rule": stance.rule, "sentence": self._quoted(stance.sentence)}
-            if stance.kind == "pick":
-                evidence["condition"] = self._quoted(stance.condition)
-                yield "picks", self._about(stance.product) | evidence
-            else:
-                yield "negative_mentions", self._about(stance.product) | evidence
-        yield from (("citations", row) for row in self._citations())
+    def by_table(self) -> dict[str, list[Record]]:
+        reading, stances = self.reading, self.reading.stances or []
+        return {
+            "runs": [self._run()],
+            "mentions": [
+                self._about(slug) | {"position": place}
+                for slug, place in positions(reading.mentions).items()
+            ],
+            "spans": [self._span(m) | {"product_slug": m.product} for m in reading.mentions],
+            "unresolved": [
+                self._span(doubt)
+                | {"candidates": json.dumps(sorted(doubt.candidates), ensure_ascii=False)}
+                for doubt in reading.unresolved
+            ],
+            "picks": [
+                self._stance(s) | {"condition": self._quoted(s.condition)}
+                for s in stances
+                if s.kind == "pick"
+            ],
+            "negative_mentions": [self._stance(s) for s in stances if s.kind != "pick"],
+            "citations": [*self._citations()],
+        }
 
     def _run(self) -> Record:
         run, reading = self.run, self.reading
@@ -116,19 +122,25 @@ class RunRows:
 
     def _citations(self) -> Iterator[Record]:
         linked = (Source(url=url) for url in self.reading.links if url.startswith("http"))
-        knows_vendors = any(product.domain for product in self.products.values())
+        others = "third_party" if self.vendors else None
         for place, source in enumerate(self.run.citations or linked, 1):
-            location = locate_source(source)
-            vendor = vendor_of(location, self.products.values())
-            owner = "vendor" if vendor else "third_party"
-            yield location._asdict() | {
+            page, host, domain = location = locate_source(source)
+            vendor = self.vendors.of(location)
+            yield {
                 "run_id": self.id,
                 "position": place,
                 "url": source.url,
                 "title": source.title,
-                "owner": owner if location.domain and knows_vendors else None,
+                "page": page,
+                "host": host,
+                "domain": domain,
+                "owner": domain and ("vendor" if vendor else others),
                 "vendor_slug": vendor.slug if vendor else None,
             }
+
+    def _stance(self, stance: Stance) -> Record:
+        evidence = {"rule": stance.rule, "sentence": self._quoted(stance.sentence)}
+        return self._about(stance.product) | evidence
 
     def _about(self, slug: str) -> Record:
         return {

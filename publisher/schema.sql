@@ -109,6 +109,7 @@ CREATE TABLE mentions ( -- One row for each run and each product that it names.
     prompted INTEGER NOT NULL, -- 1 if the prompt named it first.
     PRIMARY KEY (run_id, product_slug)
 );
+CREATE INDEX mentions_by_product ON mentions (product_slug);
 
 CREATE TABLE spans ( -- The words behind each mention, every time they appear.
     run_id TEXT NOT NULL REFERENCES runs (id), -- The run.
@@ -205,6 +206,7 @@ CREATE TABLE earlier_rankings ( -- The rankings of earlier snapshots. The histor
     score_high REAL, -- The high end.
     method TEXT NOT NULL -- The versions and set-up behind it. Compare scores only where these match.
 );
+CREATE INDEX earlier_rankings_by_row ON earlier_rankings (category, platform, product_slug);
 
 CREATE TABLE cohorts ( -- One category on one platform in this window.
     category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
@@ -281,6 +283,7 @@ CREATE TABLE measures ( -- The figures beside the score, for published cohorts. 
     low REAL, -- The low end of its interval or range, if it has one.
     high REAL -- The high end.
 );
+CREATE INDEX measures_by_product ON measures (product_slug);
 
 CREATE TABLE cuts ( -- Each product's presence by intent, by prompt and by week.
     category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
@@ -292,6 +295,7 @@ CREATE TABLE cuts ( -- Each product's presence by intent, by prompt and by week.
     eligible_runs INTEGER NOT NULL, -- Its eligible runs.
     exploratory INTEGER NOT NULL -- 1 for intents and prompts: many small cuts, none of them tested.
 );
+CREATE INDEX cuts_by_product ON cuts (product_slug);
 
 CREATE TABLE unranked_prompts ( -- Branded and control prompts, reported apart from the rankings.
     category TEXT NOT NULL REFERENCES categories (category), -- The category's key.
@@ -330,6 +334,7 @@ CREATE TABLE sources ( -- The domains that each cohort's eligible runs cite.
     runs INTEGER NOT NULL, -- Runs that cite it.
     example_run TEXT NOT NULL REFERENCES runs (id) -- One of those runs.
 );
+CREATE INDEX sources_by_category ON sources (category);
 
 CREATE TABLE exclusions ( -- How many runs each cohort left out, and why.
     category TEXT NOT NULL REFERENCES categories (category), -- The category's key.

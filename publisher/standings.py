@@ -1,6 +1,6 @@
 """One published cohort's rows: its rankings with their uncertainty, its leader, and its moves."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from publisher.database import Record
@@ -22,7 +22,7 @@ class Table:
         column = {slug: number for number, slug in enumerate(self.names)}
         return [
             self._about(slug)
-            | asdict(standing)
+            | vars(standing)
             | {"score": rounded(standing.score)}
             | self._uncertainty(column[slug], standing)
             for slug, standing in self.standings.items()
@@ -50,7 +50,7 @@ class Table:
                 "direction": ("up" if change > 0 else "down") if flagged else None,
             }
             for slug, before, change, p_value, flagged in zip(
-                self.names, *asdict(movement).values(), strict=True
+                self.names, *vars(movement).values(), strict=True
             )
         ]
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -57,9 +58,10 @@ def locate(url: str, unwrappings: int = 3) -> Location:
 def locate_source(source: Source) -> Location:
     """An opaque redirect is credited to the site that the reply names, never to its own host."""
     location = locate(source.url)
+    if location.domain or not source.url.startswith(("http", "/")):
+        return location
     site = source.site or source.title or ""
-    is_redirect = location.domain is None and source.url.startswith(("http", "/"))
-    if is_redirect and re.fullmatch(_HOST, site) and (named := locate(site)).domain:
+    if re.fullmatch(_HOST, site) and (named := locate(site)).domain:
         return named._replace(page=location.page)
     return location
 
@@ -69,18 +71,30 @@ def is_under(location: Location, site: str) -> bool:
     root = locate(site)
     if not location.host or not root.host:
         return False
-    path = urlsplit(root.page).path
-    host, root_host = location.host.removeprefix("www."), root.host.removeprefix("www.")
-    within = re.match(
-        rf"(/[a-z]{{2}}(-[a-z]{{2}})?)?{re.escape(path)}(/|$)", urlsplit(location.page).path
-    )
-    return bool(within) and f".{host}".endswith(f".{root_host}")
+    if not f".{location.host}".endswith(f".{root.host.removeprefix('www.')}"):
+        return False
+    path = re.escape(urlsplit(root.page).path)
+    within = rf"(/[a-z]{{2}}(-[a-z]{{2}})?)?{path}(/|$)"
+    return bool(re.match(within, urlsplit(location.page).path))
 
 
-def vendor_of(location: Location, products: Iterable[Product]) -> Product | None:
-    """The product whose site it is, by host and never by a name in the path."""
-    owners = [p for p in products if p.domain and is_under(location, p.domain)]
-    return max(owners, key=lambda product: len(product.domain or ""), default=None)
+class Vendors:
+    """Whose site a page is on: by its host, and never by a name in its path."""
+
+    def __init__(self, products: Iterable[Product]) -> None:
+        self._sites: dict[str, list[tuple[str, Product]]] = defaultdict(list)
+        for product in products:
+            if product.domain and (domain := locate(product.domain).domain):
+                self._sites[domain].append((product.domain, product))
+
+    def __bool__(self) -> bool:
+        return bool(self._sites)
+
+    def of(self, location: Location) -> Product | None:
+        if not (sites := self._sites.get(location.domain or "")):
+            return None
+        owners = [(site, product) for site, product in sites if is_under(location, site)]
+        return max(owners, key=lambda owner: len(owner[0]))[1] if owners else None
 
 
 def _plain_letters(escapes: re.Match[str]) -> str:

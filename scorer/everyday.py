@@ -234,7 +234,7 @@ def _in_title_case(setting: Setting) -> bool:
         return False
     line = _CLAUSE_END.split(setting.before)[-1] + setting.words
     words = _LETTERS.findall(line + _CLAUSE_END.split(setting.after, 1)[0])
-    if len(words) < 3 or not _FUNCTION_WORDS.issuperset(filter(str.islower, words)):
+    if len(words) < 3 or not _FUNCTION_WORDS.issuperset(w for w in words if w.islower()):
         return False
     following = setting.next
     is_verb = previous.lower() == "to"

@@ -122,7 +122,10 @@ def grouped(runs: Iterable[Observation], cut: str) -> dict[str, list[Positions]]
 
 
 def cut_of(product: str, groups: dict[str, list[Positions]]) -> Cut:
-    return {key: (sum(product in run for run in runs), len(runs)) for key, runs in groups.items()}
+    return {
+        key: (len([run for run in runs if product in run]), len(runs))
+        for key, runs in groups.items()
+    }
 
 
 def cohort_measures(runs: Sequence[Observation]) -> dict[str, Measure]:

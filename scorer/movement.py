@@ -39,7 +39,7 @@ def compare(
     change = (new - old).round(TIE_DECIMALS)
     errors = np.sqrt(jackknife_variance(new_replicates - old_replicates))
     p_values = 2 * stdtr(prompts - 1, -np.abs(change) / np.maximum(errors, 1e-9))
-    return Movement(old, change, p_values, _discoveries(p_values))
+    return Movement(old, change, p_values, discoveries(p_values))
 
 
 def _on_equal_terms(old: Tallies, new: Tallies) -> tuple[Tallies, Tallies]:
@@ -52,8 +52,8 @@ def _on_equal_terms(old: Tallies, new: Tallies) -> tuple[Tallies, Tallies]:
     )
 
 
-def _discoveries(p_values: Array) -> NDArray[np.bool_]:
-    # Imported here: scipy.stats takes longer to load than a small snapshot takes to publish.
-    from scipy.stats import false_discovery_control
-
-    return np.asarray(false_discovery_control(p_values, method="bh") <= FALSE_DISCOVERY_RATE)
+def discoveries(p_values: Array) -> NDArray[np.bool_]:
+    """Benjamini and Hochberg's rule. scipy.stats has it, but takes a second to import."""
+    ordered = np.sort(p_values)
+    allowed = FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / len(ordered)
+    return np.asarray(p_values <= ordered[ordered <= allowed].max(initial=-1))

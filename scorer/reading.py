@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from scorer.attributions import unlinked_attributions
 from scorer.language import is_english
-from scorer.mentions import Matcher
+from scorer.mentions import Matcher, positions
 from scorer.picks import Stance, read_stances
 from scorer.refusals import Refusal, code_refusal
 from scorer.visible import read_visible
@@ -70,6 +70,11 @@ class Reading(BaseModel):
             reading.attributions = unlinked_attributions(visible)
             reading.refusal = code_refusal(visible, bool(named or reading.unresolved))
         return reading
+
+    @property
+    def products(self) -> list[str]:
+        """The slugs that are named, in order of first appearance."""
+        return [*positions(self.mentions)]
 
     def overridden(self, answer: str, product: str, span: tuple[int, int] | None) -> Self:
         """A reviewer's word: the product is mentioned at the span or, with none, not at all."""

@@ -11,7 +11,7 @@ from scorer.tallies import Array
 def jaccards(prompts: Iterable[Sequence[Collection[str]]]) -> list[float]:
     """Products that both name ÷ products that either does, for pairs of runs that name any."""
     pairs = (pair for runs in prompts for pair in combinations(map(set, runs), 2))
-    return [len(a & b) / len(a | b) for a, b in pairs if a | b]
+    return [(both := len(a & b)) / (len(a) + len(b) - both) for a, b in pairs if a or b]
 
 
 def intraclass_correlation(runs: Array, named: Array) -> tuple[float, float] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +83,7 @@ def _effective_sizes(shares: Array, variances: Array, least: float, most: float)
     return np.asarray(np.clip(own, least, cohort))
 
 
+@lru_cache(maxsize=1 << 12)
 def wilson_interval(count: int, total: int) -> tuple[float, float]:
     """The usual 95% interval, which takes runs to be independent."""
     low, high = wilson(np.array(count / total), np.array(float(total)), float(ndtri(0.975)))

@@ -96,10 +96,11 @@ def read_visible(answer: str) -> Visible:
                 continue
             shown = detail
         elif kind == "Start":
-            name, about = (detail, None) if type(detail) is str else detail.popitem()
+            name = element_name(detail)
+            url = detail[name]["dest_url"] if name == "Link" else None
             images += name == "Image"
             # A nested list starts without ending its parent's line.
-            opened.append((name, length + (name == "List"), about["dest_url"] if name == "Link" else None))
+            opened.append((name, length + (name == "List"), url))
             if name != "List":
                 continue
             shown = BLOCK_END

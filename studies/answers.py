@@ -27,7 +27,7 @@ class Reader:
         self._matcher = Matcher(study.roster.products)
         self._controls = {p.id for p in study.pack.prompts if p.intent == "control"}
         self._prompted = {
-            prompt.id: _named(Reading.of(prompt.text, self._matcher))
+            prompt.id: set(Reading.of(prompt.text, self._matcher).products)
             for prompt in study.pack.prompts
         }
 
@@ -41,16 +41,12 @@ class Reader:
             run,
             run.prompt_id in self._controls,
             prompted,
-            _named(reading) - prompted,
+            set(reading.products) - prompted,
             None if stances is None else {s.product for s in stances if s.kind == "pick"},
             _refusal(run, reading),
             [locate_source(source) for source in run.citations or linked],
             None if reading.attributions is None else len(reading.attributions),
         )
-
-
-def _named(reading: Reading) -> set[str]:
-    return {mention.product for mention in reading.mentions}
 
 
 def _refusal(run: Run, reading: Reading) -> str | None:

@@ -10,7 +10,7 @@ from evidence.workspace import Workspace
 from publisher.database import Index
 from publisher.promotion import Shelf
 from scorer.eligibility import role_of
-from scorer.mentions import Matcher, positions
+from scorer.mentions import Matcher
 from scorer.reading import Reading
 from studies.calibration import Trial
 from studies.simulation import World
@@ -59,7 +59,7 @@ def _designs(workspace: Workspace) -> dict[tuple[int, int], tuple[int, list[str]
     for category, roster in workspace.rosters.items():
         matcher = Matcher(roster.products)
         ranked = sum(
-            role_of(prompt, positions(Reading.of(prompt.text, matcher).mentions)) == "ranked"
+            role_of(prompt, Reading.of(prompt.text, matcher).products) == "ranked"
             for prompt in workspace.packs[category].prompts
         )
         for key, platform in workspace.settings.platforms.items():

@@ -16,7 +16,7 @@ from evidence.rosters import Roster
 from evidence.store import Store
 from evidence.tables import read_lines
 from evidence.versions import Version
-from evidence.workspace import Workspace, read_version
+from evidence.workspace import Workspace, parse_toml, read_version
 from studies.protocol import Protocol
 
 
@@ -77,12 +77,9 @@ def load_study(workspace: Workspace, store: Store, path: Path) -> Study:
 
 def _parse(path: Path, text: str) -> Protocol:
     try:
-        return Protocol.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        found = [("", f'{error}. Write each setting once, as key = "value", in straight quotes.')]
+        return Protocol.model_validate(parse_toml(text, str(path)))
     except ValidationError as error:
-        found = list(explain(error, Protocol))
-    raise Problems(Problem(str(path), *finding) for finding in found)
+        raise Problems(Problem(str(path), *found) for found in explain(error, Protocol)) from None
 
 
 def _refuse(path: Path, findings: Iterator[tuple[str, str]]) -> None:

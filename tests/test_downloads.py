@@ -1,13 +1,17 @@
 import csv
 import hashlib
+import io
 import json
 from xml.etree import ElementTree
 
 import pytest
 from conftest import Space, full_cohort
+from hypothesis import given
+from hypothesis import strategies as st
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evidence.settings import Site
+from evidence.tables import write_csv
 from publisher.database import Index, tables
 from publisher.manifest import Manifest
 from publisher.site.badges import badge_for
@@ -112,3 +116,16 @@ def test_names_stay_text_and_a_simulation_is_labelled(view, tmp_path):
     assert "simulated" in dataset(view, SITE)["name"]
     write_downloads(tmp_path, view, SITE)
     assert json.loads((tmp_path / "downloads/datapackage.json").read_bytes())["simulated"]
+
+
+CELLS = (
+    st.none() | st.integers() | st.floats() | st.text('a ,"\r\né').map("x{}".format) | st.just("")
+)
+
+
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=4), max_size=4))
+def test_cells_that_are_no_formula_are_written_as_the_csv_module_writes_them(rows):
+    ours, theirs = io.StringIO(), io.StringIO()
+    write_csv(ours, ["a,b"], rows)
+    csv.writer(theirs).writerows([["a,b"], *rows])
+    assert ours.getvalue() == theirs.getvalue()

@@ -1,8 +1,10 @@
 import feedparser
+import numpy as np
 import pytest
 from conftest import PACK, ROSTER, full_cohort
+from scipy.stats import false_discovery_control
 
-from scorer.movement import compare
+from scorer.movement import FALSE_DISCOVERY_RATE, compare, discoveries
 from scorer.tallies import Tallies
 
 MOVES = "SELECT product, direction FROM movements WHERE direction NOT NULL ORDER BY 1"
@@ -76,3 +78,11 @@ def test_a_new_divisor_is_no_move_for_everyone_else():
 def test_a_change_in_how_often_prompts_were_asked_is_no_move():
     before, after = (tallied([[{"a": 1}] * n] * 10 + [[{"b": 1}] * (6 - n)] * 10) for n in (4, 2))
     assert compare(before, after).change.tolist() == [0, 0, 0]
+
+
+def test_false_discovery_control_agrees_with_scipy():
+    dice = np.random.default_rng(0)
+    for _ in range(300):
+        p_values = (dice.random(dice.integers(1, 40)) ** dice.integers(1, 6)).round(7)
+        expected = false_discovery_control(p_values) <= FALSE_DISCOVERY_RATE
+        assert discoveries(p_values).tolist() == expected.tolist()

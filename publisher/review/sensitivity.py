@@ -41,7 +41,7 @@ def _cohorts(
     products = workspace.rosters[category].products
     matcher, slugs = Matcher(products), [product.slug for product in products]
     roles = {
-        prompt.id: role_of(prompt, positions(Reading.of(prompt.text, matcher).mentions))
+        prompt.id: role_of(prompt, Reading.of(prompt.text, matcher).products)
         for prompt in pack.prompts
     }
     newest = max(label.run.answered_at for label in labels)

@@ -18,7 +18,15 @@ SHOWN = "(left_out IS NULL AND answer NOT NULL)"
 """In SQL over runs: whether an answer is on its prompt's page."""
 CONTEXT = 160
 
-_FOOTNOTE = re.compile(r"<(a|code|pre)\b.*?</\1>|<[^>]*>|\[(\d{1,2})\]", re.DOTALL)
+_PARTS = {
+    "mentions": "product, product_slug, prompted",
+    "spans": "product_slug, span_start, span_end",
+    "picks": "product, product_slug, prompted, sentence, condition",
+    "citations": "position, url, title, page",
+}
+_NUMBER = re.compile(r"\[(\d{1,2})\]")
+# Answers' text is escaped, so only a link's address can hold a bracket inside a tag.
+_FOOTNOTE = re.compile(rf"<(a|code|pre)\b.*?</\1>|{_NUMBER.pattern}", re.DOTALL)
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _FENCE = "\ue000"
 _ELEMENTS = {
@@ -150,7 +158,7 @@ def sentence_of(answer: str, span_start: int, span_end: int, **_: object) -> Mar
 def _with_footnotes(run: Record) -> Markup:
     html = render_answer(run["answer"], run["spans"])
     # Only an imported list of sources is numbered as its answer is: ours leave out the uncited.
-    if not run["source_id"] or run["id"].startswith("run-"):
+    if not run["source_id"] or run["id"].startswith("run-") or not _NUMBER.search(html):
         return html
     urls = {str(c["position"]): c["url"] for c in run["citations"] if is_linkable(c["url"])}
 
@@ -175,12 +183,13 @@ def answers_to(index: Index, category: Record, prompt: Record, platform: str) ->
     parts = {
         table: group(
             index.rows(
-                f"SELECT t.* FROM runs JOIN {table} t ON run_id = id {where} ORDER BY t.rowid",
+                f"SELECT run_id, {columns} FROM runs JOIN {table} t ON run_id = id {where} "
+                "ORDER BY t.rowid",
                 *cell,
             ),
             "run_id",
         )
-        for table in ("mentions", "spans", "picks", "citations")
+        for table, columns in _PARTS.items()
     }
     answers: list[Record] = [
         run | {table: rows.get(run["id"], []) for table, rows in parts.items()}

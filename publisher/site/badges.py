@@ -29,7 +29,7 @@ class Line(NamedTuple):
 def badge_for(view: View, slug: str) -> dict[str, object]:
     """The context of badge.svg. It covers every category of the product's, not only its best."""
     lines = []
-    for entry in (product for product in view.products if product["product_slug"] == slug):
+    for entry in view.entries[slug]:
         category = view.categories[entry["category"]]["name"]
         lines.append(Line(f"{_fitted(entry['product'])} in {_fitted(category)}"))
         lines += [Line(claim, 14, True) for claim in _claims(view, entry["category"], slug)]
@@ -51,7 +51,7 @@ def badge_for(view: View, slug: str) -> dict[str, object]:
 
 def _claims(view: View, category: str, slug: str) -> list[str]:
     """The overall view if there is one. Otherwise every published platform, good or bad."""
-    cohorts = {c["platform"]: c for c in view.cohorts if c["category"] == category}
+    cohorts = {c["platform"]: c for c in view.cohorts_in[category]}
     published = {key: c for key, c in cohorts.items() if c["status"] == "published"}
     if not published:
         return ["No ranking: results withheld"]

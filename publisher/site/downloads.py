@@ -3,15 +3,17 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from evidence.settings import Site
 from evidence.tables import write_csv
 from publisher.database import Index, Record, tables
 from publisher.site.linked_data import describe, licence_url
 from publisher.site.view import View
-
-BATCH = 500
 
 _TYPES = {"INTEGER": "integer", "REAL": "number", "NUMERIC": "number"}
 _NOTES = (
@@ -35,18 +37,24 @@ def write_downloads(folder: Path, view: View, site: Site) -> None:
 
 
 def _write_table(index: Index, table: str, path: Path) -> None:
-    """A batch at a time, since the answers need not fit in memory."""
     columns = list(tables()[table].columns)
-    query = f"SELECT {', '.join(columns)} FROM {table}"
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, columns, index.connection.execute(query))
-    with path.with_suffix(".json").open("w", encoding="utf-8", newline="") as file:
-        file.write("[")
-        cursor, separator = index.connection.execute(query), ""
-        while rows := cursor.fetchmany(BATCH):
-            file.write(separator + json.dumps([*map(dict, rows)], ensure_ascii=False)[1:-1])
-            separator = ",\n"
-        file.write("]\n")
+    with (
+        path.open("w", encoding="utf-8", newline="") as as_csv,
+        path.with_suffix(".json").open("wb") as as_json,
+    ):
+
+        def rows() -> Iterator[tuple[object, ...]]:
+            """One pass over the table feeds both files."""
+            separator = b""
+            for batch in index.batches(f"SELECT {', '.join(columns)} FROM {table}"):
+                records = [*map(dict, map(zip, repeat(columns), batch))]
+                as_json.write(separator + to_json(records)[1:-1])
+                separator = b",\n"
+                yield from batch
+
+        as_json.write(b"[")
+        write_csv(as_csv, columns, rows())
+        as_json.write(b"]\n")
 
 
 def _about(view: View, site: Site) -> Record:

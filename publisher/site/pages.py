@@ -12,7 +12,7 @@ from publisher.site import highlights
 from publisher.site.answers import SHOWN, answers_to
 from publisher.site.badges import badge_for
 from publisher.site.editorial import Essay
-from publisher.site.products import CategoryEvidence
+from publisher.site.products import with_evidence
 from publisher.site.view import View, group
 from publisher.withholding import OVERALL_GATES, PLATFORM_GATES
 from scorer import picks, refusals, rules
@@ -27,7 +27,7 @@ class Page:
 
 
 def live_pages(view: View, standing: list[Manifest], essays: dict[str, Essay]) -> Iterator[Page]:
-    cohorts = group(view.cohorts, "category")
+    cohorts = view.cohorts_in
     news = {"movers": highlights.movers(view), "disagreements": highlights.disagreements(view)}
     yield Page("", "home.html", news | {"cohorts": cohorts})
     yield Page("methodology/", "methodology.html", _method(view))
@@ -65,7 +65,7 @@ def _category_pages(
     view: View, category: Record, cohorts: list[Record], standing: list[Manifest]
 ) -> Iterator[Page]:
     key = category["category"]
-    prompts = [prompt for prompt in view.prompts if prompt["category"] == key]
+    prompts = view.prompts_in[key]
     products = {p["product_slug"]: p for p in view.products if p["category"] == key}
     shared = {"category": category, "cohorts": cohorts, "prompts": prompts, "products": products}
     yield Page(
@@ -85,15 +85,15 @@ def _category_pages(
 
 
 def _product_pages(view: View) -> Iterator[Page]:
-    evidence = {key: CategoryEvidence(view, key) for key in view.categories}
-    for slug, entries in group(view.products, "product_slug").items():
-        entries = [entry | evidence[entry["category"]].about(slug) for entry in entries]
+    for slug, entries in view.entries.items():
         badge = badge_for(view, slug)
-        yield Page(f"products/{slug}/", "product.html", {"entries": entries, "badge": badge})
+        context = {"entries": with_evidence(view.index, entries), "badge": badge}
+        yield Page(f"products/{slug}/", "product.html", context)
         yield Page(f"products/{slug}/badge.svg", "badge.svg", badge)
+    rolled_up = group((row for cohort in view.cohorts for row in cohort["brands"]), "brand_slug")
     for slug, products in group(view.products, "brand_slug").items():
         if slug:
-            rows = [b for c in view.cohorts for b in c["brands"] if b["brand_slug"] == slug]
+            rows = rolled_up.get(slug, [])
             yield Page(f"brands/{slug}/", "brand.html", {"products": products, "rows": rows})
 
 

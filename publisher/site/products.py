@@ -1,60 +1,71 @@
 """What a product's page shows for each category that it is in."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
-from publisher.database import Record
+from publisher.database import Index, Record
 from publisher.site.answers import SHOWN, sentence_of
-from publisher.site.view import View, group
+from publisher.site.view import group
 
 SENTENCES = 3
 """For each platform."""
 SOURCES = 8
 
 
-class CategoryEvidence:
-    """Read once for a category, then asked about each of its products."""
-
-    def __init__(self, view: View, category: str) -> None:
-        self._index = index = view.index
-        self._mentions = group(
-            index.rows(
-                f"""SELECT id, platform, prompt_id, answered_at, mentions.product_slug,
-                    {SHOWN} AS shown, picks.rule NOT NULL AS picked
-                FROM runs JOIN mentions ON mentions.run_id = id
-                LEFT JOIN picks ON picks.run_id = id AND picks.product_slug = mentions.product_slug
-                WHERE category = ? AND eligible ORDER BY answered_at DESC, id""",
-                category,
-            ),
-            "product_slug",
-        )
-        cited = """SELECT DISTINCT id, domain FROM runs JOIN citations ON run_id = id
-            WHERE category = ? AND eligible AND citations_complete AND domain NOT NULL ORDER BY 2"""
-        self._cited = group(index.rows(cited, category), "id")
-        self._cuts, self._measures = (
-            group(index.rows(f"SELECT * FROM {table} WHERE category = ?", category), "product_slug")
-            for table in ("cuts", "measures")
-        )
-
-    def about(self, slug: str) -> Record:
-        mentions = self._mentions.get(slug, [])
-        shown = [mention for mention in mentions if mention["shown"]]
-        domains = Counter(row["domain"] for m in mentions for row in self._cited.get(m["id"], []))
-        return {
-            "cuts": group(self._cuts.get(slug, []), "cut", "value", "platform"),
-            "measures": group(self._measures.get(slug, []), "measure", "platform"),
-            "examples": group(shown, "prompt_id", "platform"),
+def with_evidence(index: Index, entries: list[Record]) -> list[Record]:
+    """`entries` are one product's rows in `products`."""
+    slug = entries[0]["product_slug"]
+    cuts, measures = (
+        group(index.stream(f"SELECT * FROM {table} WHERE product_slug = ?", slug), "category")
+        for table in ("cuts", "measures")
+    )
+    examples, sources = _examples(index, slug), _sources(index, slug)
+    return [
+        entry
+        | {
+            "cuts": group(cuts.get(key, []), "cut", "value", "platform"),
+            "measures": group(measures.get(key, []), "measure", "platform"),
+            "examples": examples[key],
             "sentences": {
-                platform: self._sentences(slug, found)
-                for platform, found in group(shown, "platform").items()
+                platform: [_quoted(index, slug, run) for run in runs[:SENTENCES]]
+                for platform, runs in group(examples[key].values(), "platform").items()
             },
-            "sources": domains.most_common(SOURCES),
+            "sources": sources[key][:SOURCES],
         }
+        for entry in entries
+        for key in [entry["category"]]
+    ]
 
-    def _sentences(self, slug: str, mentions: list[Record]) -> list[Record]:
-        """The newest for each of the first few prompts: by rule, so nobody chooses the quotes."""
-        newest = [found[0] for found in group(mentions, "prompt_id").values()][:SENTENCES]
-        query = """SELECT answer, spans.* FROM runs JOIN spans ON run_id = id
-            WHERE id = ? AND product_slug = ? ORDER BY span_start LIMIT 1"""
-        return [
-            m | {"html": sentence_of(**self._index.rows(query, m["id"], slug)[0])} for m in newest
-        ]
+
+def _examples(index: Index, slug: str) -> dict[str, dict[tuple[str, str], Record]]:
+    """The newest answer to each prompt on each platform: by rule, so nobody chooses the quotes."""
+    examples: dict[str, dict[tuple[str, str], Record]] = defaultdict(dict)
+    for run in index.stream(
+        f"""SELECT id, category, platform, prompt_id, answered_at
+        FROM mentions JOIN runs ON id = run_id
+        WHERE product_slug = ? AND eligible AND {SHOWN} ORDER BY answered_at DESC, id""",
+        slug,
+    ):
+        examples[run["category"]].setdefault((run["prompt_id"], run["platform"]), run)
+    return examples
+
+
+def _sources(index: Index, slug: str) -> dict[str, list[tuple[str, int]]]:
+    """Domains, with how many of the answers that name the product cite each, the most first."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for category, domains in index.connection.execute(
+        """SELECT category,
+            (SELECT group_concat(domain, '/') FROM citations WHERE citations.run_id = id)
+        FROM mentions JOIN runs ON id = run_id
+        WHERE product_slug = ? AND eligible AND citations_complete""",
+        [slug],
+    ):
+        counts[category].update(set(domains.split("/")) if domains else ())
+    return defaultdict(
+        list, {key: sorted(c.items(), key=lambda p: (-p[1], p[0])) for key, c in counts.items()}
+    )
+
+
+def _quoted(index: Index, slug: str, run: Record) -> Record:
+    query = """SELECT answer, spans.* FROM runs JOIN spans ON run_id = id
+        WHERE id = ? AND product_slug = ? ORDER BY span_start LIMIT 1"""
+    return run | {"html": sentence_of(**index.rows(query, run["id"], slug)[0])}

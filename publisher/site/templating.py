@@ -1,7 +1,10 @@
 """The Jinja environment: a workspace's own templates, over the built-in ones."""
 
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
@@ -25,7 +28,23 @@ class _Compiled(BytecodeCache):
         self._code[bucket.key] = bucket.bytecode_to_string()
 
 
+class SiteEnvironment(Environment):
+    depth = 0
+    """How many folders down the page being written is."""
+
+    def url(self, *folders: str, file: str = "") -> str:
+        """Relative to the page being written, so that the site works under any path."""
+        return "../" * self.depth + _quoted(folders, file) or "./"
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Rows are dictionaries, whose keys Jinja tries only after an attribute has failed."""
+        if type(obj) is dict and attribute in obj and attribute not in _DICTIONARY_METHODS:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
+
 _COMPILED = _Compiled()
+_DICTIONARY_METHODS = frozenset(dir(dict))
 
 
 def layers(root: Path) -> list[Path]:
@@ -33,8 +52,8 @@ def layers(root: Path) -> list[Path]:
     return [root / TEMPLATES, Path(str(files(TEMPLATES)))]
 
 
-def environment(root: Path) -> Environment:
-    jinja = Environment(
+def environment(root: Path) -> SiteEnvironment:
+    jinja = SiteEnvironment(
         loader=FileSystemLoader(layers(root), encoding="utf-8-sig"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -46,4 +65,10 @@ def environment(root: Path) -> Environment:
     for wording in (filters.day, filters.points, filters.percent, filters.counted, filters.listed):
         jinja.filters[wording.__name__] = wording
     jinja.tests["linkable"] = is_linkable
+    jinja.globals["url"] = jinja.url
     return jinja
+
+
+@lru_cache(maxsize=1 << 12)
+def _quoted(folders: tuple[str, ...], file: str) -> str:
+    return quote("".join(f"{name}/" for name in folders) + file)

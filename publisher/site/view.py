@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from evidence.slugs import OVERALL
@@ -12,9 +13,10 @@ from publisher.manifest import Manifest
 
 _PARTS = {
     "rankings": """
+        WITH picked AS MATERIALIZED (SELECT * FROM measures WHERE measure = 'recommendation_rate')
         SELECT rankings.*, direction, change, numerator AS picked, denominator AS pickable
         FROM rankings LEFT JOIN movements USING (category, platform, product_slug)
-        LEFT JOIN (SELECT * FROM measures WHERE measure = 'recommendation_rate')
+        LEFT JOIN picked
             USING (category, platform, product_slug)
         ORDER BY rankings.rowid""",
     "measures": """
@@ -28,9 +30,9 @@ _PARTS = {
 
 def group(rows: Iterable[Record], *keys: str) -> dict[Any, list[Record]]:
     """Rows by one key's value, or by a tuple of several."""
-    groups = defaultdict(list)
+    groups, key = defaultdict(list), itemgetter(*keys)
     for row in rows:
-        groups[row[keys[0]] if len(keys) == 1 else tuple(row[key] for key in keys)].append(row)
+        groups[key(row)].append(row)
     return dict(groups)
 
 
@@ -76,12 +78,29 @@ class View:
         return group((r for c in self.cohorts for r in c["rankings"]), "category", "product_slug")
 
     @cached_property
-    def _history(self) -> dict[tuple[str, str, str], list[Record]]:
-        rows = self.index.rows("SELECT * FROM history ORDER BY window_end")
-        return group(rows, "category", "platform", "product_slug")
+    def cohorts_in(self) -> dict[str, list[Record]]:
+        """By category."""
+        return {key: [] for key in self.categories} | group(self.cohorts, "category")
 
-    def history(self, row: Record) -> list[Record]:
-        return self._history[row["category"], row["platform"], row["product_slug"]]
+    @cached_property
+    def prompts_in(self) -> dict[str, list[Record]]:
+        """By category."""
+        return group(self.prompts, "category")
+
+    @cached_property
+    def entries(self) -> dict[str, list[Record]]:
+        """A product's row in each of its categories, by slug."""
+        return group(self.products, "product_slug")
+
+    def history(self, row: Record, most: int = -1) -> list[Record]:
+        """A ranking's latest scores, oldest first."""
+        return self.index.rows(
+            """SELECT window_end, score, score_low, score_high, method FROM history
+            WHERE category = ? AND platform = ? AND product_slug = ?
+            ORDER BY window_end DESC LIMIT ?""",
+            *(row[key] for key in ("category", "platform", "product_slug")),
+            most,
+        )[::-1]
 
     def _table(self, name: str, *json_columns: str) -> list[Record]:
         rows = self.index.rows(f"SELECT * FROM {name} ORDER BY rowid")

@@ -51,7 +51,7 @@ def check_manifest(index: Index, manifest: Manifest, actual: Manifest) -> Iterat
 def check_answers(index: Index) -> Iterator[Difference]:
     setting = index.snapshot["answer_text"]
     reasons = ["takedown"] if setting == "all" else ["setting", "takedown"]
-    for run in index.connection.execute("SELECT * FROM runs ORDER BY id"):
+    for run in index.stream("SELECT * FROM runs ORDER BY id"):
         key, answer, reason = {"id": run["id"]}, run["answer"], run["text_withheld"]
         digest = answer_hash(answer or "")
         if answer is None and (

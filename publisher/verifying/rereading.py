@@ -12,8 +12,9 @@ from publisher.database import Index, Record
 from publisher.run_rows import RunRows
 from publisher.verifying.differences import Difference, compare_table
 from publisher.verifying.restoring import platform_from, product_from, reading_from, run_from
+from scorer.citations import Vendors
 from scorer.eligibility import Design, Role, role_of
-from scorer.mentions import Matcher, positions
+from scorer.mentions import Matcher
 from scorer.reading import EXTRACTION_VERSION, Reading
 from scorer.score import METHODOLOGY_VERSION
 
@@ -88,14 +89,14 @@ class _Rereading:
     def _category(self, category: str, version: str) -> Iterator[tuple[str, Record]]:
         rows = self.index.rows("SELECT * FROM products WHERE category = ? ORDER BY rowid", category)
         products = {row["product_slug"]: product_from(row) for row in rows}
-        matcher = Matcher(tuple(products.values()))
+        matcher, vendors = Matcher(products.values()), Vendors(products.values())
         prompted: dict[str, list[str]] = {}
         roles: dict[str, Role] = {}
         for row in self.index.rows("SELECT * FROM prompts WHERE category = ?", category):
             key = row["prompt_id"]
             prompted[key] = json.loads(row["prompted"])
             if self.same_extraction:
-                prompted[key] = [*positions(Reading.of(row["text"], matcher).mentions)]
+                prompted[key] = Reading.of(row["text"], matcher).products
             prompt = Prompt.model_construct(id=key, text=row["text"], intent=row["intent"])
             roles[key] = role_of(prompt, prompted[key]) if self.same_method else row["role"]
             slugs = json.dumps(prompted[key], ensure_ascii=False)
@@ -106,7 +107,7 @@ class _Rereading:
         }
         for row in self.index.rows("SELECT * FROM runs WHERE category = ?", category):
             named = prompted[row["prompt_id"]] if row["prompts_version"] == version else []
-            yield from self._run(row, designs[row["platform"]], matcher, products, named)
+            yield from self._run(row, designs[row["platform"]], matcher, products, vendors, named)
 
     def _run(
         self,
@@ -114,6 +115,7 @@ class _Rereading:
         design: Design,
         matcher: Matcher,
         products: dict[str, Product],
+        vendors: Vendors,
         named: list[str],
     ) -> Iterator[tuple[str, Record]]:
         key = row["id"]
@@ -129,7 +131,8 @@ class _Rereading:
         if any(override["kind"] == "exclusion" for override in self.published["overrides", key]):
             exclusion = exclusion or "correction"
         unknown = (() if readable else _FROM_TEXT) + (() if self.same_method else _FROM_METHOD)
-        for table, made in RunRows(run, reading, exclusion, products, named, self.site):
+        about = RunRows(run, reading, exclusion, products, vendors, named, self.site).by_table()
+        for table, made in ((name, each) for name, rows in about.items() for each in rows):
             if table == "runs":
                 made = {column: made[column] for column in made if column not in unknown}
                 yield table, made | {"id": key}

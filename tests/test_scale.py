@@ -1,0 +1,93 @@
+"""What keeps a large or old index quick must change no result."""
+
+import pytest
+from conftest import full_cohort
+
+from publisher import hosts, readings
+from publisher.site import building
+from scorer.reading import Reading
+
+ARCHIVED = "snapshots/2026-08-24/crm/aster/"
+
+
+def next_week(space, day="2026-08-31"):
+    space.load(full_cohort("Brixly, then Quorva.", tag=day, answered_at=day))
+    return space.publish(as_of=day)
+
+
+def spy_on(monkeypatch, owner, name):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or real(*given))
+    return calls
+
+
+def test_a_run_is_read_once(live, monkeypatch):
+    read = spy_on(monkeypatch, Reading, "of")
+    next_week(live)
+    answers = [text for text, _ in read if "then" in text]
+    assert answers == ["Brixly, then Quorva."] * 10
+
+
+def test_a_backlog_read_on_several_cores_gives_the_same_snapshot(live, monkeypatch):
+    live.query("DELETE FROM readings", file="evidence.db")
+    monkeypatch.setattr(readings, "WORTH_SHARING", 1)
+    monkeypatch.setattr(readings, "SHARE", 3)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    read_here = spy_on(monkeypatch, Reading, "of")
+    assert live.publish()["outcome"] == "unchanged"
+    assert not [text for text, _ in read_here if "then" in text]
+
+
+def test_an_archived_snapshot_is_drawn_once(live, monkeypatch):
+    before = live.page(ARCHIVED)
+    live.write(f"public/{ARCHIVED}index.html", "defaced")
+    drawn = spy_on(monkeypatch, building, "_draw_archived")
+    next_week(live)
+    assert [archive.live_id for _, archive, _ in drawn] == ["2026-08-31"]
+    assert live.page(ARCHIVED) == before
+    assert ARCHIVED in live.read("public/sitemap.xml")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda space: space.replace("answerboard.toml", "Test index", "Xylophone"),
+        lambda space: space.write("pages/about.md", "# Xylophone"),
+        lambda space: space.write("site_templates/archived.html", '<p id="cite">Xylophone</p>'),
+    ],
+)
+def test_a_change_of_look_reaches_the_archive(live, change):
+    change(live)
+    next_week(live)
+    assert "Xylophone" in live.page(ARCHIVED)
+    assert len(list((live.root / ".editions/archive").iterdir())) == 2
+
+
+def test_links_from_pages_that_are_not_drawn_again_are_still_checked(live):
+    live.write("site_templates/archived.html", '<a id="cite" href="/products/brixly/">Brixly</a>')
+    live.publish()
+    live.write("rosters/crm/v2.csv", live.read("rosters/crm/v1.csv").replace("Brixly", "Other"))
+    live.replace("answerboard.toml", 'roster = "v1"', 'roster = "v2"')
+    routes = live.publish(as_of="2026-08-25", code=1)["gates"][-1]
+    assert routes["failures"] == [
+        f"{ARCHIVED}index.html links to products/brixly, which does not exist."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("limit", "excess"),
+    [
+        ({"files": 10}, "files, of 10 allowed"),
+        ({"file_bytes": 100_000}, "data/index.db takes 1 MiB"),
+        ({"site_bytes": 100_000}, "it takes 1 MiB"),
+    ],
+)
+def test_a_site_too_large_for_its_host_is_published_with_a_warning(
+    live, monkeypatch, limit, excess
+):
+    assert live.publish()["warnings"] == []
+    monkeypatch.setitem(hosts.HOSTS, "github-pages", hosts.Limits("GitHub Pages", **limit))
+    said = live("publish", "--as-of", "2026-08-25").stderr
+    assert "too large for GitHub Pages" in said and excess in said
+    live.replace("answerboard.toml", "[site]", '[site]\nhosts = ["cloudflare-pages"]')
+    assert live.publish(as_of="2026-08-25")["warnings"] == []
