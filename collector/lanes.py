@@ -7,8 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import Event
 
-from aiolimiter import AsyncLimiter
-
 from collector.budget import Budget, Turn
 from collector.calls import Call
 from collector.keys import Scrubber, key_variables
@@ -79,7 +77,8 @@ class Lane:
         self._failures_in_a_row = 0
         self._not_before = 0.0
         rate = self.platform.requests_per_minute
-        self._limiter = AsyncLimiter(1, 60 / rate) if rate else None
+        self._spacing = 60 / rate if rate else 0
+        self._next_slot = 0.0
         for turn, _ in self._queue:
             shared.budget.queue(turn, self._high)
 
@@ -138,14 +137,14 @@ class Lane:
         return not self._skip_code and not self._shared.stopping.is_set()
 
     async def _keep_pace(self) -> None:
+        """Slots are booked ahead, so that a call which starts late does not delay the rest."""
         now = asyncio.get_running_loop().time
         while self._may_call():
-            if (pause := self._not_before - now()) > 0:
+            slot = max(now(), self._not_before, self._next_slot)
+            self._next_slot = slot + self._spacing
+            while self._may_call() and (pause := slot - now()) > 0:
                 await asyncio.sleep(min(pause, 0.5))
-                continue
-            if self._limiter:
-                await self._limiter.acquire()
-            if self._not_before <= now():
+            if self._not_before <= slot:  # or else a Retry-After has come meanwhile
                 return
 
     def _should_retry(self, failure: Failure, run: Run) -> bool:

@@ -31,7 +31,8 @@ def was_killed(work, after_seconds=None):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_kill_at_any_moment_loses_nothing_and_mixes_nothing(fresh, command):
-    assert fresh(command).attempt().exit_code == 0  # which also imports all that it needs
+    trial = fresh(command).attempt()  # which also imports all that it needs
+    assert trial.exit_code == 0, trial.output
     writer, started = fresh(command), time.monotonic()
     was_killed(writer.attempt)
     seconds, dice = time.monotonic() - started, Random(command)

@@ -1,6 +1,8 @@
 """How every adapter's HTTP client reads a reply: never more of it than a reply can need."""
 
+import ssl
 import zlib
+from functools import cache
 from typing import Any
 
 import httpx
@@ -18,6 +20,7 @@ def plain_client(platform: Platform, origin: str = "", **options: Any) -> httpx.
         base_url=platform.base_url or origin,
         timeout=platform.timeout_seconds,
         limits=httpx.Limits(max_connections=platform.concurrency),
+        verify=_trusted_certificates(),
         event_hooks=bounding_hooks(),
         **options,
     )
@@ -26,6 +29,12 @@ def plain_client(platform: Platform, origin: str = "", **options: Any) -> httpx.
 def bounding_hooks() -> dict[str, list[Any]]:
     """The `event_hooks` for a client of httpx, or of the SDKs' httpx2."""
     return {"request": [_accept_only_gzip], "response": [_read_within_limit]}
+
+
+@cache
+def _trusted_certificates() -> ssl.SSLContext:
+    """Loading them is most of the cost of making a client."""
+    return httpx.create_ssl_context()
 
 
 async def _accept_only_gzip(request: httpx.Request) -> None:
