@@ -38,7 +38,9 @@ def _values(cell: str) -> set[Decimal | datetime]:
     """Everything that the cell could mean, in any locale."""
     values: set[Decimal | datetime] = {*possible_moments(cell)} if _DATE.fullmatch(cell) else set()
     if amount := _AMOUNT.fullmatch(cell):
-        for thousands, point in (",.", ".,"):
+        # After $ or £, and in 1,500, a comma is no decimal point: the price was changed.
+        is_english = cell.startswith(("$", "£")) or re.fullmatch(r"[1-9]\d{0,2},\d00", amount[1])
+        for thousands, point in [(",", ".")] + [(".", ",")] * (not is_english):
             digits = re.sub(rf"[{thousands} ](?=\d{{3}}(?!\d))", "", amount[1])
             with suppress(InvalidOperation):
                 values.add(Decimal(digits.replace(point, ".")) / (100 if amount[2] == "%" else 1))

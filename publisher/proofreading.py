@@ -79,7 +79,7 @@ def proofread(site: Path, notes: Notes) -> Proof:
 
 
 def files_in(site: Path) -> Iterator[str]:
-    for folder, _, names in os.walk(site):
+    for folder, _, names in os.walk(site, followlinks=True):
         prefix = f"{Path(folder).relative_to(site).as_posix()}/".removeprefix("./")
         yield from (prefix + name for name in names)
 

@@ -3,8 +3,10 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
 from functools import partial
 from threading import Thread
 
@@ -49,13 +51,19 @@ def read_ahead(store: Store, rosters: Collection[Roster], window: Window) -> Non
     if workers < 2 or sum(map(len, unread)) < WORTH_SHARING:
         return
     # A forked worker would inherit the workspace's lock, and hold it after a kill.
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    with pool, suppress(BrokenProcessPool):  # `Reader` takes over from a worker that died
         for roster, numbers in zip(rosters, unread, strict=True):
-            for first in range(0, len(numbers), 6 * workers * SHARE):
-                batch = numbers[first : first + 6 * workers * SHARE]
-                shares = [store.answers(batch[n : n + SHARE]) for n in range(0, len(batch), SHARE)]
-                for readings in pool.map(partial(_read_all, roster.products), shares):
+            for batch in _parts(numbers, 6 * workers * SHARE):
+                shares = map(store.answers, _parts(batch, SHARE))
+                with _interrupts_held():
+                    results = pool.map(partial(_read_all, roster.products), shares)
+                for readings in results:
                     store.keep_readings(_reader_name(roster), readings)
+
+
+def _parts(numbers: list[int], size: int) -> list[list[int]]:
+    return [numbers[first : first + size] for first in range(0, len(numbers), size)]
 
 
 def _reader_name(roster: Roster) -> str:
@@ -67,13 +75,22 @@ def _read_all(products: Sequence[Product], answers: dict[str, str]) -> dict[str,
     return {key: Reading.of(answer, matcher).model_dump_json() for key, answer in answers.items()}
 
 
-def _follow_parent() -> None:
-    """The parent answers Ctrl-C, and a worker ends when it does, even by a kill."""
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started meanwhile inherit this, so only the parent ever hears Ctrl+C."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
+def _end_with_parent() -> None:
+    """Or a kill would leave the workers waiting for ever."""
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()

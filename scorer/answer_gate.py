@@ -43,8 +43,9 @@ def left_out(
     """A key of REASONS, or None for an answer that may be shown."""
     if refused:
         return "not_direct"
-    # Parsing is dear, and setting code aside can only clear a flaw.
-    if _flaw(answer.strip()) and (flaw := _flaw(_without_code(answer))):
+    # Parsing is dear, and code matters only where it holds a marker or ends the answer.
+    text = answer.strip()
+    if ("`" in text.rpartition("\n")[2] or _flaw(text)) and (flaw := _flaw(_without_code(answer))):
         return flaw
     if search and not any(_is_external(url, site_url) for url in cited):
         return "not_cited"

@@ -84,16 +84,18 @@ class Vendors:
     def __init__(self, products: Iterable[Product]) -> None:
         self._sites: dict[str, list[tuple[str, Product]]] = defaultdict(list)
         for product in products:
-            if product.domain and (domain := locate(product.domain).domain):
-                self._sites[domain].append((product.domain, product))
+            if product.domain and (host := locate(product.domain).host):
+                self._sites[host].append((product.domain, product))
+        self._hosts = tuple(self._sites)
 
     def __bool__(self) -> bool:
         return bool(self._sites)
 
     def of(self, location: Location) -> Product | None:
-        if not (sites := self._sites.get(location.domain or "")):
+        if not location.host or not location.host.endswith(self._hosts):
             return None
-        owners = [(site, product) for site, product in sites if is_under(location, site)]
+        near = (pair for h in self._hosts if location.host.endswith(h) for pair in self._sites[h])
+        owners = [(site, product) for site, product in near if is_under(location, site)]
         return max(owners, key=lambda owner: len(owner[0]))[1] if owners else None
 
 

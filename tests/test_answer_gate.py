@@ -67,3 +67,11 @@ def test_withheld_text_is_in_no_public_file(space, setting, withheld):
     ]
     counts = "SELECT (SELECT count(*) FROM picks), count(*) FROM negative_mentions"
     assert space.query(counts) == [(11, 1)]
+
+
+@pytest.mark.parametrize(
+    "answer", ["Run `quorva init` and", "Install it with `pip install quorva`,"]
+)
+def test_an_answer_may_break_off_just_after_code(answer):
+    found = left_out(answer, refused=False, search=False, cited=[], site_url="https://i.example/")
+    assert found == "incomplete"

@@ -1,8 +1,9 @@
 import pytest
 from conftest import full_cohort, run_row
 
+from evidence.rosters import Product
 from evidence.runs import Source
-from scorer.citations import is_under, locate, locate_source
+from scorer.citations import Vendors, is_under, locate, locate_source
 
 GROUNDING = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/AbC"
 
@@ -72,3 +73,18 @@ def test_a_snapshot_counts_instances_and_pages_and_knows_whose_they_are(space):
     counts = "SELECT eligible_runs, attributions, incomplete_source_lists FROM cohorts"
     assert space.query(counts) == [(13, 1, 1)]
     assert space.query("SELECT DISTINCT product FROM mentions") == [("B1",)]
+
+
+@pytest.mark.parametrize(
+    ("url", "vendor"),
+    [
+        ("https://docs.zolto.example/", "Zolto"),
+        ("https://zolto.example/lite/prices", "Lite"),
+        ("https://acme.github.io/", "Pages"),
+        ("https://notzolto.example/", None),
+    ],
+)
+def test_a_page_belongs_to_the_vendor_with_the_closest_site(url, vendor):
+    sites = {"Zolto": "zolto.example", "Lite": "zolto.example/lite", "Pages": "github.io"}
+    found = Vendors(Product(name=name, domain=site) for name, site in sites.items()).of(locate(url))
+    assert (found and found.name) == vendor

@@ -45,7 +45,11 @@ def test_a_kill_at_any_moment_loses_nothing_and_mixes_nothing(fresh, command):
 
 @pytest.mark.parametrize(
     ("command", "remedy"),
-    [("rollback", ()), ("accept", ("--exclude", "odd"))],
+    [
+        ("rollback", ()),
+        ("accept", ("--takedown", "odd")),
+        ("accept", ("--add-product", "Tarn")),
+    ],
 )
 def test_a_decision_killed_at_any_step_of_its_promotion_is_carried_out_once(fresh, command, remedy):
     """These steps are too brief for a random moment to find."""

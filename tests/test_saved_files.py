@@ -120,6 +120,8 @@ def test_a_frozen_roster_keeps_its_own_spellings_after_a_spreadsheet_changes_the
     [
         ("12.5", "125"),
         ("1,5", "15"),
+        ("$1,000", "$1"),
+        ("1,500", "1.5"),
         ("10%", "10"),
         ("$9", "€9"),
         ("03/04/2024", "04/03/2024"),

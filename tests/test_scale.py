@@ -1,5 +1,8 @@
 """What keeps a large or old index quick must change no result."""
 
+import os
+from functools import partial
+
 import pytest
 from conftest import full_cohort
 
@@ -38,6 +41,14 @@ def test_a_backlog_read_on_several_cores_gives_the_same_snapshot(live, monkeypat
     assert not [text for text, _ in read_here if "then" in text]
 
 
+def test_the_backlog_of_a_worker_that_dies_is_still_read(live, monkeypatch):
+    live.query("DELETE FROM readings", file="evidence.db")
+    monkeypatch.setattr(readings, "WORTH_SHARING", 1)
+    monkeypatch.setattr(readings, "_end_with_parent", partial(os._exit, 9))
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    assert live.publish()["outcome"] == "unchanged"
+
+
 def test_an_archived_snapshot_is_drawn_once(live, monkeypatch):
     before = live.page(ARCHIVED)
     live.write(f"public/{ARCHIVED}index.html", "defaced")
@@ -61,6 +72,34 @@ def test_a_change_of_look_reaches_the_archive(live, change):
     next_week(live)
     assert "Xylophone" in live.page(ARCHIVED)
     assert len(list((live.root / ".editions/archive").iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda kept: b"", lambda kept: kept[:5000], lambda kept: kept.replace(b"Quorva", b"Xuorva")],
+)
+def test_damaged_archive_pages_are_drawn_again(live, damage):
+    before = live.page(ARCHIVED)
+    [kept] = (live.root / ".editions/archive").iterdir()
+    kept.write_bytes(damage(kept.read_bytes()))
+    live.write(".editions/archive/.DS_Store", "")
+    live.publish()
+    assert live.page(ARCHIVED) == before
+
+
+def test_a_linked_folder_of_templates_is_watched_too(live, tmp_path):
+    live.write("site_templates/archived.html", '<p id="cite">{% include "theme/word" %}</p>')
+    (theme := tmp_path / "theme").mkdir()
+    (live.root / "site_templates/theme").symlink_to(theme)
+    for word in ("Xylophone", "Zeppelin"):
+        (theme / "word").write_text(word)
+        live.publish()
+        assert word in live.page(ARCHIVED)
+
+
+def test_changing_the_public_database_leaves_the_snapshot_alone(live):
+    live.query("DELETE FROM rankings", file="public/data/index.db")
+    live("verify")
 
 
 def test_links_from_pages_that_are_not_drawn_again_are_still_checked(live):

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import tomlkit
 
 from evidence.casebook import Casebook, Filing, Remedy, wording_hash
+from evidence.files import write_whole
 from evidence.names import fold
 from evidence.problems import AnswerboardError, Problems
 from evidence.rosters import Product, Roster
@@ -123,23 +124,21 @@ class Case:
         if request.roster:
             return self._written_roster(request.roster, published, current)
         if category in self.workspace.rosters:
-            draft = latest_roster(self.workspace, self.store, category).version
-            if draft != current.version:
+            latest = latest_roster(self.workspace, self.store, category)
+            # An acceptance that was cut short may have written this very remedy.
+            before = published if latest.version == current.version else current
+            if list(latest.rows) == self._with_name(before, request):
+                return latest
+            if latest.version != current.version:
                 raise AnswerboardError(
-                    f"Roster {draft} is waiting to be used. "
-                    f"Add the name to it, and use --roster {draft}."
+                    f"Roster {latest.version} is waiting to be used. "
+                    f"Add the name to it, and use --roster {latest.version}."
                 )
-        if fold(name := str(request.alias or request.add_product)) in _names(current):
+        if not (rows := self._with_name(current, request)):
             raise AnswerboardError(
-                f'"{name}" already counts in roster {current.version}. To rescore with that, '
-                f"use --roster {current.version}."
+                f'"{request.alias or request.add_product}" already counts in roster '
+                f"{current.version}. To rescore with that, use --roster {current.version}."
             )
-        rows = [dict(row) for row in current.rows]
-        if request.alias:
-            row = rows[current.products.index(self._product(request, current))]
-            row["aliases"] = "|".join(filter(None, [row.get("aliases"), request.alias]))
-        else:
-            rows.append({"name": name})
         taken = [path.stem for path in (root / Roster.folder / category).glob("*")]
         version = next_version(current.version, [*taken, *self.store.used(Roster.folder, category)])
         with TemporaryDirectory() as folder:
@@ -149,6 +148,17 @@ class Case:
                 return Roster.read(path)
             except Problems as error:
                 raise AnswerboardError(" ".join(p.message for p in error.problems)) from None
+
+    def _with_name(self, roster: Roster, request: Request) -> list[dict[str, str]] | None:
+        """Its rows with the alias or the product added. None if it has that name already."""
+        if fold(name := str(request.alias or request.add_product)) in _names(roster):
+            return None
+        rows = [dict(row) for row in roster.rows]
+        if not request.alias:
+            return [*rows, {"name": name}]
+        row = rows[roster.products.index(self._product(request, roster))]
+        row["aliases"] = "|".join(filter(None, [row.get("aliases"), name]))
+        return rows
 
     def _written_roster(self, version: str, published: Roster, current: Roster) -> Roster:
         try:
@@ -181,11 +191,11 @@ def adopt(workspace: Workspace, roster: Roster) -> None:
     document = tomlkit.parse("".join(read_lines(settings)))
     if table := document.get("categories", {}).get(roster.category):
         table["roster"] = roster.version
-    settings.write_text(tomlkit.dumps(document), encoding="utf-8", newline="")
+    write_whole(settings, tomlkit.dumps(document).encode())
     try:
         load_workspace(workspace.root)
     except Problems:
-        settings.write_bytes(before)
+        write_whole(settings, before)
         if is_new:
             path.unlink()
         raise

@@ -31,5 +31,6 @@ def take_down(snapshot: Snapshot, wording: str, reference: str, bench: Path) -> 
     snapshot.manifest.files[DATABASE] = file_hash(copy)
     snapshot.manifest.takedowns |= dict.fromkeys(runs, reference)
     snapshot.manifest.write(bench)
-    for name in (DATABASE, MANIFEST):
+    # The text goes last: while it is there, a takedown that was cut short can be made again.
+    for name in (MANIFEST, DATABASE):
         (bench / name).replace(snapshot.folder / name)

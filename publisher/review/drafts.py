@@ -1,9 +1,11 @@
 """A roster's next version, where accepted names gather until the settings choose it."""
 
 from collections.abc import Iterable, Sequence
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from evidence.files import write_whole
 from evidence.names import fold
 from evidence.problems import AnswerboardError, Problem, Problems, suggest
 from evidence.rosters import Product, Roster
@@ -74,10 +76,9 @@ def _rows(path: Path) -> list[Cells]:
 
 
 def write_rows(path: Path, rows: Sequence[Cells]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     header = list(dict.fromkeys(column for row in rows for column in row))
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, header, ([row.get(column, "") for column in header] for row in rows))
+    write_csv(text := StringIO(), header, ([row.get(name, "") for name in header] for row in rows))
+    write_whole(path, text.getvalue().encode())
 
 
 def _refuse_known(names: Iterable[str], roster: Roster) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from evidence.casebook import Entry
 from evidence.workspace import SHIPPED
@@ -51,45 +52,56 @@ class Archive:
 
 
 class DrawnPages:
-    """Kept under a hash of all that went into them, so any change draws them again."""
+    """Kept under a hash of all that went into them, so any change draws them again.
 
-    def __init__(self, root: Path, settings: object) -> None:
+    Each snapshot's are one zip file, whose checksums keep a damaged page off the site.
+    """
+
+    def __init__(self, root: Path, settings: object, scratch: Path) -> None:
         self._folder = Shelf(root).editions / "archive"
-        self._look = f"{_code()} {_contents(layers(root), '**/*')} {settings!r}"
+        self._scratch = scratch
+        self._look = _code(), [_contents(layer) for layer in layers(root)], settings
         self._used: set[Path] = set()
 
     def copy(self, archive: Archive, draw: Callable[[Path], None], site: Path) -> Notes:
         """Of the archive's live snapshot. Returns a proofreader's notes on them."""
         facts = self._look, archive.live_id, sorted(archive.withdrawn), archive.manifests
-        kept = self._folder / hashlib.sha256(repr(facts).encode()).hexdigest()
+        kept = self._folder / f"{hashlib.sha256(repr(facts).encode()).hexdigest()}.zip"
         self._used.add(kept)
-        if not (kept / _NOTES).is_file():
-            shutil.rmtree(kept, ignore_errors=True)
-            draw(kept / "site")
-            (notes := Notes()).read(kept / "site")
-            # Last, and in one step: a build that was cut short leaves no notes.
-            (kept / "unfinished").write_text(notes.model_dump_json(), encoding="utf-8")
-            (kept / "unfinished").replace(kept / _NOTES)
-        for file in files_in(kept / "site"):
-            (site / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(kept / "site" / file, site / file)
-        return Notes.model_validate_json((kept / _NOTES).read_bytes())
+        try:
+            return _unpack(kept, site)
+        except (FileNotFoundError, BadZipFile):
+            self._pack(draw, kept)
+            return _unpack(kept, site)
 
     def drop_unused(self) -> None:
-        for unused in set(self._folder.iterdir()) - self._used:
-            (unused / _NOTES).unlink(missing_ok=True)
-            shutil.rmtree(unused)
+        for unused in set(self._folder.glob("*.zip")) - self._used:
+            unused.unlink()
+
+    def _pack(self, draw: Callable[[Path], None], kept: Path) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        draw(self._scratch)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with ZipFile(kept, "w") as packed:
+            for file in (notes := Notes()).read(self._scratch):
+                packed.write(self._scratch / file, file)
+            packed.writestr(_NOTES, notes.model_dump_json())
+
+
+def _unpack(kept: Path, site: Path) -> Notes:
+    with ZipFile(kept) as packed:
+        if _NOTES not in (files := packed.namelist()):
+            raise BadZipFile("Its packing was cut short.")
+        packed.extractall(site, set(files) - {_NOTES})
+        return Notes.model_validate_json(packed.read(_NOTES))
 
 
 @cache
-def _code() -> str:
+def _code() -> list[dict[str, str]]:
     """An install from git changes the code without changing the version."""
-    return _contents([SHIPPED / name for name in ("evidence", "scorer", "publisher")], "**/*.py")
+    return [_contents(SHIPPED / package, ".py") for package in ("evidence", "scorer", "publisher")]
 
 
-def _contents(folders: list[Path], pattern: str) -> str:
-    digest = hashlib.sha256()
-    for folder in folders:
-        for path in sorted(filter(Path.is_file, folder.glob(pattern))):
-            digest.update(f"{path.relative_to(folder)} {file_hash(path)}".encode())
-    return digest.hexdigest()
+def _contents(folder: Path, suffix: str = "") -> dict[str, str]:
+    files = (f for f in sorted(files_in(folder)) if f.endswith(suffix) and "__pycache__" not in f)
+    return {file: file_hash(folder / file) for file in files if (folder / file).is_file()}

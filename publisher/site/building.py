@@ -61,7 +61,7 @@ def build_site(folder: Path, workspace: Workspace, archive: Archive) -> Notes:
     if site.logo:
         writer.copy(root / site.logo, f"static/{logo}")
 
-    drawn, notes = DrawnPages(root, own), Notes()
+    drawn, notes = DrawnPages(root, own, folder.with_name("drawing")), Notes()
     for snapshot in archive.snapshots:
         seen = archive.seen_from(snapshot.manifest)
         notes.add(drawn.copy(seen, partial(_draw_archived, jinja, seen), folder))
@@ -76,8 +76,7 @@ def build_site(folder: Path, workspace: Workspace, archive: Archive) -> Notes:
         write_log(folder / "downloads" / "corrections.db", archive.log)
         writer.offer_tables(view, "categories/")
         writer.copy(live.folder / MANIFEST, MANIFEST)
-        # A snapshot's file is only ever replaced, never written to, so the two can share it.
-        (folder / "data" / DATABASE).hardlink_to(live.folder / DATABASE)
+        writer.copy(live.folder / DATABASE, f"data/{DATABASE}")
         writer.render(view, [Page("sitemap.xml", "sitemap.xml", {"addresses": _listed(folder)})])
     return notes
 

@@ -75,8 +75,9 @@ def _compare_hashes(
 
 
 def _schema(index: Index) -> list[Record]:
-    """Without comments, which a later release may reword."""
+    """Without comments and plain indexes, which change no result and may differ by release."""
     return [
         row | {"sql": " ".join(re.sub(r"('[^']*')|--.*", r"\1", row["sql"] or "").split())}
         for row in index.rows("SELECT name, type, sql FROM sqlite_master")
+        if not (row["sql"] or "").startswith("CREATE INDEX ")
     ]
