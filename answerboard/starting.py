@@ -89,6 +89,7 @@ active = {active}
 _GITIGNORE = """\
 .env
 /.editions/
+/audits/
 /candidates/
 /evidence.db*
 /public

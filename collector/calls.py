@@ -59,7 +59,8 @@ class Call:
     ) -> tuple[Run, Failure | None]:
         """Whatever the provider does, the result is a run."""
         reply = Reply()
-        question = Question(self.id, self.cell.category, self.cell.prompt, self.asked_at)
+        cell = self.cell
+        question = Question(self.id, cell.category, cell.prompt, self.asked_at, cell.form)
         try:
             async with asyncio.timeout(self.platform.timeout_seconds):
                 await provider.ask(question, reply)

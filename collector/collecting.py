@@ -16,12 +16,16 @@ from collector.pricing import Tariff
 from collector.providers.interface import Adapter, Provider
 from collector.providers.simulated import Simulated
 from evidence.clock import Clock
+from evidence.settings import Platform
 from evidence.store import Store
 from evidence.times import week_of
 from evidence.workspace import Workspace
 
 GRACE_SECONDS = 20
 """How long calls in flight may go on after a request to stop."""
+
+Connect = Callable[[Workspace, str, Platform, list[str]], Provider]
+"""From a platform, with its key and its secrets, to whatever answers for it."""
 
 
 @dataclass(frozen=True)
@@ -64,31 +68,38 @@ def collect(
     for category in {cell.category for cell in owed}:
         store.freeze(workspace.packs[category])
 
+    lanes = [
+        Lane(key, Tariff(platform, clock()), [c for c in owed if c.platform == key], shared)
+        for key, platform in collected_platforms(workspace).items()
+    ]
+    run_lanes(lanes, workspace, connect, shared.stopping)
+    ledger.recover()
+    tallies = [lane.tally for lane in lanes]
+    return Collection(ledger.week, tallies, limit, ledger.spent(), shared.stopping.is_set())
+
+
+def run_lanes(lanes: list[Lane], workspace: Workspace, connect: Connect, stopping: Event) -> None:
+    """Until each has asked or skipped all its cells, or is told to stop."""
     variables = environment(workspace.root)
-    tallies, open_lanes = [], []
-    for key, platform in collected_platforms(workspace).items():
-        tariff = Tariff(platform, clock())
-        lane = Lane(key, tariff, [cell for cell in owed if cell.platform == key], shared)
-        tallies.append(lane.tally)
-        if tariff.problem:
-            lane.skip_all("no_price", tariff.problem)
-        elif problem := key_problem(platform, variables):
+    open_lanes = []
+    for lane in lanes:
+        if lane.tariff.problem:
+            lane.skip_all("no_price", lane.tariff.problem)
+        elif problem := key_problem(lane.platform, variables):
             lane.skip_all("no_key", problem)
         if lane.tally.problem or not lane.tally.owed:
             lane.drain()
         else:
-            secrets = secrets_for(platform, variables)
-            open_lanes.append((lane, _connect(workspace, key, secrets), Scrubber(secrets)))
+            secrets = secrets_for(lane.platform, variables)
+            provider = connect(workspace, lane.tally.platform, lane.platform, secrets)
+            open_lanes.append((lane, provider, Scrubber(secrets)))
     try:
-        asyncio.run(_drive(open_lanes, shared.stopping))
+        asyncio.run(_drive(open_lanes, stopping))
     except ExceptionGroup as group:  # such as a full disk, which each worker meets in turn
         raise _first(group) from None
-    ledger.recover()
-    return Collection(ledger.week, tallies, limit, ledger.spent(), shared.stopping.is_set())
 
 
-def _connect(workspace: Workspace, key: str, secrets: list[str]) -> Provider:
-    platform = workspace.settings.platforms[key]
+def connect(workspace: Workspace, key: str, platform: Platform, secrets: list[str]) -> Provider:
     if platform.provider == "simulated":
         return Simulated(workspace, key)
     adapter = import_module(f"collector.providers.{platform.provider.replace('-', '_')}")

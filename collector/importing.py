@@ -105,6 +105,7 @@ class _Importer:
             "prompt": prompt,
             "prompts_version": version,
             "locale": _locale(given.get("locale") or given.get("country"), platform),
+            "errand": None,
             "imported": True,
             "raw": json.dumps(row).encode(),
         }

@@ -69,7 +69,7 @@ class Lane:
     def __init__(self, key: str, tariff: Tariff, cells: list[Cell], shared: Shared) -> None:
         self.platform = tariff.platform
         self.tally = Tally(key, len(cells))
-        self._tariff = tariff
+        self.tariff = tariff
         self._high = 0 if tariff.problem else tariff.high
         self._queue = deque((Turn(cell.repeat, n), cell) for n, cell in enumerate(cells))
         self._shared = shared
@@ -121,7 +121,7 @@ class Lane:
                 break
             call = self._call(cell)
             ledger.begin(call.run(outcome="error", error_code="interrupted", cost_usd=self._high))
-            run, failure = await call.make(provider, self._tariff, scrub, self._shared.clock)
+            run, failure = await call.make(provider, self.tariff, scrub, self._shared.clock)
             ledger.finish(run)
             budget.settle(self._high, run.cost_usd or 0)
             self.tally.spent_usd += run.cost_usd or 0

@@ -1,5 +1,6 @@
 """The store's account of a week: attempts made, money spent, and calls still in flight."""
 
+import json
 from collections import defaultdict
 from typing import Any
 
@@ -27,11 +28,12 @@ class Ledger:
         return cells
 
     def spent(self) -> float:
-        """With studies' calls, and calls in flight at what was reserved for them."""
+        """With studies' and private calls, and calls in flight at what was reserved for them."""
         (total,) = self.store.db.execute(
             """SELECT total(cost) FROM (
                 SELECT cost_usd AS cost FROM runs WHERE week = :week UNION ALL
                 SELECT cost_usd FROM study_runs WHERE week = :week UNION ALL
+                SELECT cost_usd FROM errand_runs WHERE week = :week UNION ALL
                 SELECT json_extract(if_interrupted, '$.cost_usd') FROM calls_in_flight
                 WHERE json_extract(if_interrupted, '$.week') = :week)""",
             {"week": self.week},
@@ -40,9 +42,9 @@ class Ledger:
 
     def begin(self, if_interrupted: Run) -> None:
         """Before a call, commit the run that will stand for it should this process die."""
+        fields = if_interrupted.model_dump(mode="json") | {"errand": if_interrupted.errand}
         self.store.db.execute(
-            "INSERT INTO calls_in_flight VALUES (?, ?)",
-            [if_interrupted.id, if_interrupted.model_dump_json()],
+            "INSERT INTO calls_in_flight VALUES (?, ?)", [if_interrupted.id, json.dumps(fields)]
         )
 
     def finish(self, run: Run) -> None:

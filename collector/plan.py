@@ -12,6 +12,7 @@ from collector.keys import environment, key_problem
 from collector.ledger import CellKey, Ledger
 from collector.pricing import Tariff
 from collector.providers.failures import ERRORS
+from collector.providers.interface import Form
 from evidence.packs import Prompt
 from evidence.runs import FINISHED
 from evidence.settings import CONDITIONS, Platform
@@ -36,6 +37,7 @@ class Cell:
     finished: bool = False
     labels: dict[str, str] = field(default_factory=dict)
     """More fields for its runs, which set them apart from the week's own."""
+    form: Form | None = None
 
     @property
     def key(self) -> CellKey:

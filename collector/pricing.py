@@ -26,6 +26,8 @@ class Tariff:
     platform: Platform
     on: datetime
     """Prices change on announced dates."""
+    prompt_tokens: int = 0
+    """For a prompt that is longer than a buyer's question."""
 
     @cached_property
     def problem(self) -> str | None:
@@ -74,7 +76,8 @@ class Tariff:
         if self.platform.provider in SCRAPERS:
             return self.cost(Usage(searches=pages))
         searches *= self.platform.search
-        context = PROMPT_TOKENS + TOKENS_PER_SEARCH * sum(range(searches + 1))
+        prompt = max(PROMPT_TOKENS, self.prompt_tokens)
+        context = prompt + TOKENS_PER_SEARCH * sum(range(searches + 1))
         return self.cost(Usage(input_tokens=context, output_tokens=output, searches=searches))
 
     def _listed(self, usage: Usage) -> float:

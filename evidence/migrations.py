@@ -136,3 +136,21 @@ def keep_corrections(db: Database) -> None:
         CREATE TABLE dismissed_tasks (key TEXT PRIMARY KEY);
     """)
     _append_only(db, "decisions", "reference = NEW.reference")
+
+
+@migrations()
+def keep_private_calls_apart(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE errand_runs (
+            number INTEGER PRIMARY KEY,
+            id TEXT NOT NULL UNIQUE,
+            errand TEXT NOT NULL,
+            week TEXT,
+            cost_usd REAL,
+            run TEXT NOT NULL,
+            raw BLOB NOT NULL
+        );
+        CREATE INDEX errand_runs_by_errand ON errand_runs (errand);
+        CREATE INDEX errand_runs_by_week ON errand_runs (week);
+    """)
+    _append_only(db, "errand_runs", "number = NEW.number OR id = NEW.id")

@@ -140,6 +140,8 @@ class Run(BaseModel):
     study_block: str | None = Field(None, description="Its arm and planned day, as in breadth-4.")
     study_discard: str | None = Field(None, description="Why the study may not use it.")
 
+    errand: str | None = Field(None, exclude=True)
+    """The key of a private call, for the judge or an audit. Such a run is never exported."""
     imported: bool = Field(False, exclude=True)
     raw: bytes = Field(b"", exclude=True, repr=False)
     """The provider's reply or the imported row. Private."""

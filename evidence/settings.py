@@ -30,6 +30,8 @@ ProviderName = Literal[
     "import",
 ]
 Host = Literal["github-pages", "cloudflare-pages"]
+BotClass = Literal["search", "user", "training"]
+FixFamily = Literal["access", "coverage", "outreach", "claims", "entity", "schema", "freshness"]
 Surface = Literal["api", "app"]
 
 CONDITIONS = ("surface", "search", "locale")
@@ -233,6 +235,24 @@ class Schedule(Section):
         return at
 
 
+class Audit(Section):
+    samples: int | None = Field(None, ge=1, le=5, description="Draws of each scored question.")
+    max_calls: int = Field(200, ge=1, description="An audit that could ask more is refused.")
+    user_agent: str = Field(
+        "AnswerboardAudit/1.0",
+        pattern=r"^[A-Za-z][ -~]*$",
+        description="How fetches introduce themselves. Add an address that leads to you.",
+    )
+    bots: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], BotClass] = Field(
+        {}, description="More crawlers to look for in robots.txt, each with its class."
+    )
+    coverage: Share = Field(0.45, description="The share of a question's words that a page needs.")
+    fix_weights: dict[FixFamily, Annotated[float, Field(ge=0)]] = Field(
+        {}, description="Weights that pin families of fixes."
+    )
+    fetch_grounding_links: bool = Field(False, description="Fetch the pages that Gemini cites.")
+
+
 class TrueRate(Section):
     product: str = Field(description="A product's slug.")
     rate: Share = Field(description="The share of simulated answers that name it.")
@@ -259,6 +279,7 @@ class Settings(Section):
     overall: dict[str, Annotated[float, Field(gt=0)]] = Field(
         {}, description="Weights by platform key. Without them there is no overall view."
     )
+    audit: Audit = Audit()
     simulation: Simulation = Simulation()
 
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from filelock import FileLock, Timeout
 from pydantic_core import from_json
@@ -23,7 +23,10 @@ from evidence.versions import Version
 FILE_NAME = "evidence.db"
 LOCK_WAIT_SECONDS = 2
 
-_FIELDS = [name for name in Run.model_fields if name not in ("raw", *STUDY_FIELDS)]
+_FIELDS = [name for name in Run.model_fields if name not in ("raw", "errand", *STUDY_FIELDS)]
+
+Apart = Literal["study", "errand"]
+"""Runs that are no part of the index have tables of their own."""
 
 
 class Busy(AnswerboardError):
@@ -94,8 +97,8 @@ class Store:
 
     def add(self, run: Run) -> None:
         """Append a run. Its pack must be frozen already."""
-        if run.study:
-            self._add_to_study(run)
+        if run.study or run.errand:
+            self._add_apart(run, "study" if run.study else "errand")
             return
         row = run.model_dump(mode="json", exclude={*STUDY_FIELDS}) | {
             "imported": run.imported,
@@ -115,14 +118,26 @@ class Store:
         return next(self._runs("WHERE id = ?", key), None)
 
     def any_run(self, key: str) -> Run | None:
-        return self.run(key) or next(self._study_runs("WHERE id = ?", key), None)
+        return self.run(key) or next(self._apart("study", "WHERE id = ?", key), None)
 
     def runs(self) -> Iterator[Run]:
         """The index's runs and then the studies', in the order they were stored."""
-        return chain(self._runs("ORDER BY number"), self._study_runs("ORDER BY number"))
+        return chain(self._runs("ORDER BY number"), self._apart("study", "ORDER BY number"))
 
     def study_runs(self, study: str) -> Iterator[Run]:
-        return self._study_runs("WHERE study = ? ORDER BY number", study)
+        return self._apart("study", "WHERE study = ? ORDER BY number", study)
+
+    def errand_runs(self, key: str) -> Iterator[Run]:
+        return self._apart("errand", "WHERE errand = ? ORDER BY number", key)
+
+    def errand_cost(self, prefix: str, week: str | None = None) -> float:
+        """Of the errands whose keys begin so, in one week or in all."""
+        (total,) = self.db.execute(
+            "SELECT total(cost_usd) FROM errand_runs WHERE errand >= :prefix "
+            "AND errand < :prefix || char(0x10ffff) AND week = coalesce(:week, week)",
+            {"prefix": prefix, "week": week},
+        ).fetchone()
+        return round(float(total), 6)
 
     def cohort(self, category: str, platform: str, window: Window) -> Iterator[Run]:
         return self._runs(
@@ -177,16 +192,17 @@ class Store:
         rows = list(self.db.query("SELECT * FROM cycles ORDER BY rowid DESC LIMIT 1"))
         return rows[0] | {"alerts": json.loads(rows[0]["alerts"])} if rows else None
 
-    def _add_to_study(self, run: Run) -> None:
-        fields = json.dumps(run.model_dump(mode="json") | {"imported": run.imported})
+    def _add_apart(self, run: Run, kind: Apart) -> None:
+        fields = run.model_dump(mode="json") | {"imported": run.imported, "errand": run.errand}
+        row = [run.id, getattr(run, kind), run.week, run.cost_usd, json.dumps(fields)]
         self.db.execute(
-            "INSERT INTO study_runs (id, study, week, cost_usd, run, raw) "
+            f"INSERT INTO {kind}_runs (id, {kind}, week, cost_usd, run, raw) "
             "VALUES (?, ?, ?, ?, ?, ?)",
-            [run.id, run.study, run.week, run.cost_usd, fields, zlib.compress(run.raw)],
+            [*row, zlib.compress(run.raw)],
         )
 
-    def _study_runs(self, clause: str, *parameters: Any) -> Iterator[Run]:
-        for (fields,) in self.db.execute(f"SELECT run FROM study_runs {clause}", parameters):
+    def _apart(self, kind: Apart, clause: str, *parameters: Any) -> Iterator[Run]:
+        for (fields,) in self.db.execute(f"SELECT run FROM {kind}_runs {clause}", parameters):
             yield Run.model_validate(json.loads(fields))
 
     def _runs(self, clause: str, *parameters: Any) -> Iterator[Run]:

@@ -9,7 +9,7 @@ from evidence.store import FILE_NAME, Store
 from evidence.workspace import read_settings
 from publisher.promotion import Shelf
 
-_OWN_FILES = ("*.toml", "rosters", "prompt_packs", "pages", "notes", "site_templates")
+_OWN_FILES = ("*.toml", "rosters", "prompt_packs", "pages", "notes", "audits", "site_templates")
 
 
 def back_up(root: Path, destination: Path) -> None:

@@ -17,7 +17,7 @@ from collector.providers.bodies import (
     within,
 )
 from collector.providers.failures import Failure, Response, http_failure, receive
-from collector.providers.interface import Provider, Question, Reply
+from collector.providers.interface import Form, Provider, Question, Reply
 from collector.providers.transport import bounding_hooks
 from evidence.runs import Usage
 from evidence.settings import Platform
@@ -48,7 +48,7 @@ class Claude:
         blocks: list[Json] = []
         for _ in range(1 + MAX_CONTINUATIONS):
             request = _request(self._platform, question.prompt.text, blocks, reply.usage or Usage())
-            body = await self._send(request, reply)
+            body = await self._send(request | _structured(question.form), reply)
             reply.model = body.get("model") or reply.model
             if usage := body.get("usage"):
                 reply.usage = (reply.usage or Usage()) + _usage(usage)
@@ -60,6 +60,8 @@ class Claude:
             reply.outcome = "refused"
         elif stop in _UNFINISHED:
             raise Failure("truncated", stop)
+        elif stop == "schema_enforcement_failed":
+            raise Failure("bad_reply", stop)
         elif not reply.searched and (errors := _search_errors(blocks)):
             raise Failure("search_failed", ", ".join(errors))
 
@@ -99,6 +101,13 @@ def _request(platform: Platform, prompt: str, paused: list[Json], used: Usage) -
             tool["user_location"] = {"type": "approximate", "country": platform.country}
         request["tools"] = [tool]
     return request
+
+
+def _structured(form: Form | None) -> Json:
+    if not form:
+        return {}
+    shape = {"type": "json_schema", "schema": form.schema}
+    return {"system": form.instructions, "output_config": {"format": shape}}
 
 
 def _usage(usage: Json) -> Usage:

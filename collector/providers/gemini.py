@@ -21,7 +21,7 @@ from collector.providers.bodies import (
     within,
 )
 from collector.providers.failures import Failure, Response, http_failure, receive
-from collector.providers.interface import Provider, Question, Reply
+from collector.providers.interface import Form, Provider, Question, Reply
 from collector.providers.transport import bounding_hooks
 from evidence.runs import Source, Usage
 from evidence.settings import Platform
@@ -66,7 +66,7 @@ class Gemini:
         self._client = Client(api_key=key, vertexai=False, http_options=options)
 
     async def ask(self, question: Question, reply: Reply) -> None:
-        request = _request(self._platform, question.prompt.text)
+        request = _request(self._platform, question.prompt.text) | _structured(question.form)
         try:
             raw = await self._client.aio.interactions.with_raw_response.create(**request)
             response = raw.http_response
@@ -102,6 +102,13 @@ def _request(platform: Platform, prompt: str) -> Json:
     if platform.search:
         request["tools"] = [{"type": "google_search"}]
     return request
+
+
+def _structured(form: Form | None) -> Json:
+    if not form:
+        return {}
+    shape = {"type": "text", "mime_type": "application/json", "schema": form.schema}
+    return {"system_instruction": form.instructions, "response_format": shape}
 
 
 def _read(body: Json, reply: Reply) -> None:

@@ -3,11 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol
+from typing import Any, Protocol
 
 from evidence.packs import Prompt
 from evidence.runs import Outcome, Source, Usage
 from evidence.settings import Platform
+
+
+@dataclass(frozen=True)
+class Form:
+    """Asks for a reply in JSON."""
+
+    name: str
+    instructions: str
+    schema: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,7 @@ class Question:
     category: str
     prompt: Prompt
     asked_at: datetime
+    form: Form | None = None
 
 
 @dataclass

@@ -6,7 +6,7 @@ from openai import APIStatusError, AsyncOpenAI, DefaultAsyncHttpxClient
 
 from collector.providers.bodies import Json, count, dig, keep_sources, text_of, within
 from collector.providers.failures import Failure, receive
-from collector.providers.interface import Provider, Question, Reply
+from collector.providers.interface import Form, Provider, Question, Reply
 from collector.providers.openai_errors import outcome_of
 from collector.providers.transport import bounding_hooks
 from evidence.runs import Usage
@@ -29,7 +29,7 @@ class ChatGPT:
         )
 
     async def ask(self, question: Question, reply: Reply) -> None:
-        request = _request(self._platform, question.prompt.text)
+        request = _request(self._platform, question.prompt.text) | _structured(question.form)
         try:
             raw = await self._client.responses.with_raw_response.create(**request)
             response = raw.http_response
@@ -66,6 +66,13 @@ def _request(platform: Platform, prompt: str) -> Json:
             "include": ["web_search_call.action.sources"],
         }
     return request
+
+
+def _structured(form: Form | None) -> Json:
+    if not form:
+        return {}
+    shape = {"type": "json_schema", "name": form.name, "schema": form.schema, "strict": True}
+    return {"instructions": form.instructions, "text": {"format": shape}}
 
 
 def _read(body: Json, reply: Reply) -> None:

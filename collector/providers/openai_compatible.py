@@ -26,12 +26,16 @@ class ChatServer:
         self._client = plain_client(platform, headers=headers)
 
     async def ask(self, question: Question, reply: Reply) -> None:
-        request = {
+        request: Json = {
             "model": self._platform.model,
             "messages": [{"role": "user", "content": question.prompt.text}],
             # Some servers silently ignore the newer max_completion_tokens.
             "max_tokens": self._platform.max_output_tokens,
         }
+        if form := question.form:
+            shape = {"name": form.name, "schema": form.schema, "strict": True}
+            request["messages"].insert(0, {"role": "system", "content": form.instructions})
+            request["response_format"] = {"type": "json_schema", "json_schema": shape}
         response = await self._client.post("/chat/completions", json=request)
         body = receive(response, reply)
         choice = next(iter(within([body], "choices")), {})

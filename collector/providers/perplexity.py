@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from collector.providers.bodies import Json, count, dig, keep_sources, text_of, within
 from collector.providers.failures import receive
-from collector.providers.interface import Provider, Question, Reply
+from collector.providers.interface import Form, Provider, Question, Reply
 from collector.providers.openai_errors import outcome_of
 from collector.providers.transport import plain_client
 from evidence.runs import Usage
@@ -30,7 +30,7 @@ class Perplexity:
         self._client = plain_client(platform, ORIGIN, headers={"Authorization": f"Bearer {key}"})
 
     async def ask(self, question: Question, reply: Reply) -> None:
-        request = _request(self._platform, question.prompt.text)
+        request = _request(self._platform, question.prompt.text) | _structured(question.form)
         response = await self._client.post("/v1/agent", json=request)
         body = receive(response, reply)
         if response.is_success:
@@ -59,6 +59,13 @@ def _request(platform: Platform, prompt: str) -> Json:
             tool["user_location"] = {"country": platform.country}
         request |= {"tools": [tool], "tool_choice": {"type": "web_search"}}
     return request
+
+
+def _structured(form: Form | None) -> Json:
+    if not form:
+        return {}
+    shape = {"type": "json_schema", "json_schema": {"name": form.name, "schema": form.schema}}
+    return {"instructions": form.instructions, "response_format": shape}
 
 
 def _read(body: Json, reply: Reply) -> None:

@@ -1,0 +1,314 @@
+"""run.json: all that one audit found. Whatever has an `id` has that anchor in the report."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from collector.judge.verdicts import ClaimStatus, Label, Mode, Verdict
+from evidence.rosters import Product
+from evidence.runs import Moment, Outcome, Source
+from evidence.settings import FixFamily
+
+FORMAT = 1
+
+QuestionType = Literal[
+    "category", "comparison", "problem", "branded", "integration", "migration", "trust", "custom"
+]
+SCORED: tuple[QuestionType, ...] = ("category", "problem")
+Status = Literal["pass", "warn", "fail", "info", "skipped"]
+PageKind = Literal[
+    "review_platform",
+    "forum",
+    "wiki",
+    "brand_owned",
+    "video",
+    "listicle",
+    "comparison",
+    "docs",
+    "news",
+    "other",
+]
+
+
+class Page(BaseModel):
+    """One of the brand's own. The HTML is not kept."""
+
+    id: str
+    """page-1 is the first that was read."""
+    url: str
+    title: str
+    description: str = ""
+    text: str
+    schema_types: list[str] = []
+    directives: list[str] = []
+    """From robots meta tags and X-Robots-Tag, such as noindex."""
+
+
+class Crawl(BaseModel):
+    pages: list[Page] = []
+    """The home page first."""
+    problem: str | None = None
+    """Why there are none."""
+
+
+class Rival(BaseModel):
+    name: str
+    domain: str | None = None
+    aliases: list[str] = []
+
+
+class Brand(BaseModel):
+    name: str
+    site: str
+    """The audited address, with its scheme and a final slash."""
+    aliases: list[str] = []
+    category: str
+    buyer: str
+    products: list[str] = []
+    strengths: list[str] = []
+    problems: list[str] = []
+    rivals: list[Rival] = []
+    everyday: bool | None = None
+    not_phrases: list[str] = []
+
+    @property
+    def roster(self) -> tuple[Product, ...]:
+        """For the matcher: the brand, then its rivals."""
+        own = self.model_dump(include={"name", "aliases", "everyday"}) | {"not": self.not_phrases}
+        rows = [own, *(rival.model_dump() for rival in self.rivals)]
+        return tuple(map(Product.model_validate, rows))
+
+
+class Question(BaseModel):
+    id: str
+    type: QuestionType
+    text: str
+    samples: int = 1
+
+    @property
+    def scored(self) -> bool:
+        return self.type in SCORED
+
+
+class Engine(BaseModel):
+    key: str
+    name: str
+    provider: str
+    model: str | None
+    search: bool
+    problem: str | None = None
+    """Why some or all of its answers are missing."""
+
+
+class Mention(BaseModel):
+    product_slug: str
+    span_start: int
+    span_end: int
+
+
+class Draw(BaseModel):
+    """One answer to one question from one engine."""
+
+    id: str
+    """Such as q01-aster-2."""
+    question: str
+    engine: str
+    number: int
+    run_id: str | None = None
+    """Its row in evidence.db."""
+    outcome: Outcome
+    error: str | None = None
+    model: str | None = None
+    answered_at: Moment | None = None
+    text: str = ""
+    citations: list[Source] = []
+    mentions: list[Mention] = []
+    """Of the brand and its rivals, found by code."""
+    named: bool = False
+    picked: bool = False
+    """By the index's own rules, with no judge."""
+    verdict: Verdict | None = None
+    """None unless it was answered or refused."""
+
+
+class Vote(BaseModel):
+    """A question on an engine, where at least one draw was answered."""
+
+    question: str
+    engine: str
+    label: Label
+    draw: str
+    """The first draw with that label, whose text and citations stand for the rest."""
+
+
+class CitedPage(BaseModel):
+    id: str
+    url: str
+    final_url: str | None = None
+    """What was read: the end of its redirects, or an archive's copy."""
+    title: str = ""
+    kind: PageKind
+    owner: str | None = None
+    """The brand's or a rival's name, if it is on their site."""
+    cited_by: list[str]
+    """Draws."""
+    archived: bool = False
+    unverified: str | None = None
+    """Why it was not read."""
+    brand_present: bool | None = None
+    """None when unverified."""
+    rivals_present: list[str] = []
+    excerpt: str = ""
+    """Around the brand's name or, failing that, a rival's."""
+
+
+class Check(BaseModel):
+    id: str
+    """Such as robots-gptbot, probe-gptbot or noindex. The same in every audit."""
+    group: Literal["robots", "probe", "page", "content"]
+    status: Status
+    title: str
+    detail: str
+    urls: list[str] = []
+    """What was fetched to decide it."""
+    excerpt: str = ""
+    """The lines of robots.txt or the response that decided it."""
+
+
+class Coverage(BaseModel):
+    question: str
+    share: float | None
+    """Of its words, on the best page. None if it has no word to look for."""
+    page: str | None
+    covered: bool | None
+
+
+class Fix(BaseModel):
+    id: str
+    family: FixFamily
+    weight: float
+    title: str
+    reason: str
+    steps: list[str]
+    evidence: list[str]
+    """The ids of draws, checks, pages, cited pages and questions."""
+    artifact: str | None = None
+    """Plain text to copy."""
+    drafted_by: str | None = None
+    """A model's name, or None for an artifact that code wrote."""
+
+
+class Score(BaseModel):
+    """Over the scored questions, after voting. Each list holds the votes' draws."""
+
+    answered: list[str]
+    mentioned: list[str]
+    recommended: list[str]
+    mention_rate: float | None
+    recommended_rate: float | None
+    sets: list[list[str]]
+    """The recommending draws in each sample set."""
+    band: tuple[int, int] | None
+    """The fewest and the most in a set. None with one set. It is no confidence interval."""
+
+
+class Voice(BaseModel):
+    name: str
+    own: bool
+    draws: list[str]
+    share: float
+
+
+class Scores(BaseModel):
+    overall: Score
+    engines: dict[str, Score]
+    share_of_voice: list[Voice]
+
+
+class Standing(BaseModel):
+    """A row of the index's live snapshot."""
+
+    snapshot: str
+    category: str
+    platform: str
+    product: str
+    rank: int
+    rank_best: int | None
+    rank_worst: int | None
+    score: float
+    mentioned_runs: int
+    eligible_runs: int
+    finding: Literal["leader", "tied for the lead"] | None
+    url: str
+
+
+class Shift(BaseModel):
+    """One scored question on one engine, answered in both audits."""
+
+    question: str
+    engine: str
+    before: Label
+    after: Label
+    draw_before: str
+    """In the baseline's report."""
+    draw: str
+
+
+class CheckShift(BaseModel):
+    check: str
+    title: str
+    before: Status | None
+    after: Status | None
+
+
+class Comparison(BaseModel):
+    baseline: str
+    """The earlier audit's id. Its report is in the folder of that name, beside this one's."""
+    before: Score
+    after: Score
+    """Both over the pairs that both audits have a vote for."""
+    finding: str
+    pairs: list[Shift]
+    checks: list[CheckShift]
+    """Those that changed."""
+    fixes_gone: list[str]
+    fixes_new: list[str]
+    """Titles."""
+    caveats: list[str] = []
+
+
+class Audit(BaseModel):
+    format: int = FORMAT
+    id: str
+    site: str
+    started_at: Moment
+    finished_at: Moment | None = None
+    simulated: bool = False
+    profile: Literal["full", "smoke"]
+    allow_private: bool = False
+    request: str = ""
+    """A hash of the options. An unfinished audit is resumed only under the same ones."""
+    baseline: str | None = None
+    stages_done: int = 0
+    engines: list[Engine]
+    judge_mode: Mode
+    models: dict[str, str] = {}
+    """By role."""
+    cost_usd: float = 0
+
+    crawl: Crawl = Crawl()
+    brand: Brand | None = None
+    question_set: str = ""
+    """The templates' version, or "own", and a hash of the questions."""
+    questions: list[Question] = []
+    draws: list[Draw] = []
+    votes: list[Vote] = []
+    cited: list[CitedPage] = []
+    checks: list[Check] = []
+    coverage: list[Coverage] = []
+    fixes: list[Fix] = []
+    scores: Scores | None = None
+    claim_reviews: dict[str, ClaimStatus] = {}
+    """By claim. One that is missing is not reviewed."""
+    standings: list[Standing] = []
+    comparison: Comparison | None = None

@@ -1,0 +1,1 @@
+"""A model's reading of an answer. It is private, and decides neither presence nor a score."""
