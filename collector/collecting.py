@@ -8,6 +8,7 @@ from threading import Event
 from typing import cast
 
 from collector.budget import Budget
+from collector.judge.simulated import SimulatedJudge
 from collector.keys import Scrubber, environment, key_problem, secrets_for
 from collector.lanes import Lane, Shared, Tally
 from collector.ledger import Ledger
@@ -101,7 +102,9 @@ def run_lanes(lanes: list[Lane], workspace: Workspace, connect: Connect, stoppin
 
 def connect(workspace: Workspace, key: str, platform: Platform, secrets: list[str]) -> Provider:
     if platform.provider == "simulated":
-        return Simulated(workspace, key)
+        if key in workspace.settings.platforms:
+            return Simulated(workspace, key)
+        return SimulatedJudge(p for roster in workspace.rosters.values() for p in roster.products)
     adapter = import_module(f"collector.providers.{platform.provider.replace('-', '_')}")
     return cast(Adapter, adapter).connect(platform, secrets)
 

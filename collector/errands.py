@@ -32,6 +32,8 @@ class Errand:
     text: str
     form: Form | None = None
     attempts: int = 3
+    outlasts_outages: bool = False
+    """A passing failure that cost nothing, such as a rate limit, then uses no attempt."""
 
     @property
     def tokens(self) -> int:
@@ -46,10 +48,18 @@ class Sent:
     tallies: list[Tally]
 
 
+@dataclass
 class _ErrandCell(Cell):
+    outlasts_outages: bool = False
+
     def count_failure(self, code: str | None) -> None:
-        if uses_an_attempt(code):
-            self.attempts_left -= 1 if ERRORS[str(code)].action == "retry" else self.attempts_left
+        if not uses_an_attempt(code):
+            return
+        handling = ERRORS[str(code)]
+        if handling.action != "retry":
+            self.attempts_left = 0
+        elif handling.billed or not self.outlasts_outages:
+            self.attempts_left -= 1
 
 
 @dataclass(frozen=True)
@@ -106,6 +116,7 @@ class Desk:
             finished=any(run.outcome in FINISHED for run in runs),
             labels={"errand": errand.key},
             form=errand.form,
+            outlasts_outages=errand.outlasts_outages,
         )
         for run in runs:
             cell.count_failure(run.error_code)

@@ -1,6 +1,7 @@
 """Asking a model to fill in a form about text that nobody vouches for."""
 
 import hashlib
+import re
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -27,6 +28,12 @@ def fenced(label: str, text: str) -> str:
     """The tag is a hash of the text, so the text cannot hold its own END line."""
     tag = f"{label} {hashlib.sha256(text.encode(errors='replace')).hexdigest()[:16]}"
     return f"BEGIN {tag}\n{text}\nEND {tag}"
+
+
+def unfenced(label: str, prompt: str) -> str:
+    """What `fenced` put under that label, for a simulated model to read."""
+    blocks = re.findall(r"^BEGIN (.+?) (\w{16})\n((?s:.*?))\nEND \1 \2$", prompt, re.MULTILINE)
+    return next((text for name, _, text in blocks if name == label), "")
 
 
 def filled_in(model: type[Filled], run: Run) -> Filled | None:

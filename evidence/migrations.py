@@ -154,3 +154,34 @@ def keep_private_calls_apart(db: Database) -> None:
         CREATE INDEX errand_runs_by_week ON errand_runs (week);
     """)
     _append_only(db, "errand_runs", "number = NEW.number OR id = NEW.id")
+
+
+@migrations()
+def keep_verdicts_and_claims(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE verdicts (
+            purpose TEXT NOT NULL,
+            run TEXT NOT NULL,
+            product TEXT NOT NULL,
+            verdict TEXT NOT NULL,
+            PRIMARY KEY (purpose, run, product)
+        );
+        CREATE TABLE claims (
+            id TEXT NOT NULL,
+            run TEXT NOT NULL,
+            purpose TEXT NOT NULL,
+            platform TEXT NOT NULL,
+            product TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            text TEXT NOT NULL,
+            quote TEXT NOT NULL,
+            PRIMARY KEY (id, run)
+        );
+        CREATE TABLE claim_reviews (
+            number INTEGER PRIMARY KEY,
+            claim TEXT NOT NULL,
+            review TEXT NOT NULL
+        );
+        CREATE INDEX claim_reviews_by_claim ON claim_reviews (claim);
+    """)
+    _append_only(db, "claim_reviews", "number = NEW.number")

@@ -235,6 +235,43 @@ class Schedule(Section):
         return at
 
 
+class Judge(Section):
+    weekly_usd: Dollars = Field(
+        0, description="The part of the week's budget that may go on judging the index's answers."
+    )
+    models: dict[Slug, Platform] = Field(
+        {}, description="Models that judge in place of the default ones, each like a platform."
+    )
+    writer: str | None = Field(None, description="Which of them writes an audit's drafts.")
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _judging_defaults(cls, tables: Any) -> Any:
+        if not isinstance(tables, dict):
+            return tables
+        return {
+            key: _judge_defaults(key, table) | table if isinstance(table, dict) else table
+            for key, table in tables.items()
+        }
+
+    @model_validator(mode="after")
+    def _models_can_judge(self) -> Self:
+        for key, model in self.models.items():
+            if model.provider in (*SCRAPERS, "simulated", "import"):
+                raise ValueError(f'models.{key}: "{model.provider}" has no model that can judge.')
+            if model.search:
+                raise ValueError(f"models.{key}: a judge never searches. Remove search.")
+        if self.writer is not None and self.writer not in self.models:
+            raise ValueError(f"the writer needs a [judge.models.{self.writer}] table. Add it.")
+        return self
+
+
+def _judge_defaults(key: str, table: dict[str, Any]) -> dict[str, Any]:
+    facts = PROVIDERS.get(str(table.get("provider")))
+    model = {"model": facts.judges[0]} if facts and facts.judges else {}
+    return {"name": key, "search": False} | model
+
+
 class Audit(Section):
     samples: int | None = Field(None, ge=1, le=5, description="Draws of each scored question.")
     max_calls: int = Field(200, ge=1, description="An audit that could ask more is refused.")
@@ -279,6 +316,7 @@ class Settings(Section):
     overall: dict[str, Annotated[float, Field(gt=0)]] = Field(
         {}, description="Weights by platform key. Without them there is no overall view."
     )
+    judge: Judge = Judge()
     audit: Audit = Audit()
     simulation: Simulation = Simulation()
 

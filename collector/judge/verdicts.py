@@ -17,6 +17,8 @@ ClaimStatus = Literal[
     "not reviewed", "confirmed", "contradicted", "stale", "unsupported", "unresolved"
 ]
 Mode = Literal["cross-family", "single-family"]
+Purpose = Literal["audit", "index", "golden"]
+"""What a verdict was sought for. Each has its own account of spending."""
 
 
 @dataclass(frozen=True)

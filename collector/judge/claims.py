@@ -1,0 +1,107 @@
+"""What assistants say of a brand, and what people found when they checked it."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date
+
+from pydantic import BaseModel
+
+from collector.judge.verdicts import ClaimKind, ClaimStatus, Purpose
+from evidence.problems import AnswerboardError
+from evidence.runs import Moment
+from evidence.store import Store
+
+_GRAVE = re.compile(
+    r"\b(?:breach|hack(?:ed|ers?)\b|leak|fraud|scam|lawsuit|sued\b|fined\b|illegal|unlawful|unsafe"
+    r"|injur|recalled|bankrupt|insolven|shut(?:ting)? down|out of business)",
+    re.IGNORECASE,
+)
+
+
+class Review(BaseModel):
+    outcome: ClaimStatus
+    source: str
+    source_date: date
+    jurisdiction: str
+    excerpt: str
+    reviewer: str
+    severe: bool = False
+    reviewed_at: Moment
+
+
+class Saying(BaseModel):
+    """One answer that makes the claim."""
+
+    run: str
+    purpose: Purpose
+    platform: str
+    quote: str
+
+
+class ClaimFile(BaseModel):
+    id: str
+    product: str
+    kind: ClaimKind
+    text: str
+    severe: bool
+    status: ClaimStatus
+    answers: list[Saying]
+    reviews: list[Review]
+    """Oldest first."""
+
+
+def statuses(store: Store, claim_ids: Iterable[str]) -> dict[str, ClaimStatus]:
+    files = {key: claim_file(store, key) for key in claim_ids}
+    return {key: file.status if file else "not reviewed" for key, file in files.items()}
+
+
+def claim_files(store: Store, product: str | None = None) -> list[ClaimFile]:
+    """Severe ones first, then risks, then those that most answers make."""
+    query = "SELECT DISTINCT id FROM claims WHERE product = coalesce(?, product)"
+    files = filter(None, (claim_file(store, key) for (key,) in store.db.execute(query, [product])))
+    return sorted(files, key=lambda f: (not f.severe, f.kind != "risk", -len(f.answers), f.id))
+
+
+def claim_file(store: Store, claim_id: str) -> ClaimFile | None:
+    rows = list(store.db.query("SELECT * FROM claims WHERE id = ? ORDER BY rowid", [claim_id]))
+    if not rows:
+        return None
+    query = "SELECT review FROM claim_reviews WHERE claim = ? ORDER BY number"
+    reviews = [Review(**json.loads(text)) for (text,) in store.db.execute(query, [claim_id])]
+    grave = any(row["kind"] == "risk" and _GRAVE.search(row["text"]) for row in rows)
+    severe = grave or any(review.severe for review in reviews)
+    standing = {"severe": severe, "status": _status(reviews, severe)}
+    return ClaimFile.model_validate(rows[0] | standing | {"answers": rows, "reviews": reviews})
+
+
+def known_claim(store: Store, claim_id: str) -> ClaimFile:
+    if not (file := claim_file(store, claim_id)):
+        raise AnswerboardError(f"There is no claim {claim_id!r}. See `answerboard judge claims`.")
+    return file
+
+
+def add_review(store: Store, claim_id: str, review: Review) -> ClaimFile:
+    known_claim(store, claim_id)
+    if review.source_date > review.reviewed_at.date():
+        raise AnswerboardError(f"The source's date, {review.source_date}, is in the future.")
+    with store.transaction():
+        store.db.execute(
+            "INSERT INTO claim_reviews (claim, review) VALUES (?, ?)",
+            [claim_id, review.model_dump_json()],
+        )
+    return known_claim(store, claim_id)
+
+
+def _status(reviews: list[Review], severe: bool) -> ClaimStatus:
+    """For a severe claim each reviewer's last word is a vote, so a third can settle a dispute."""
+    if not severe:
+        return reviews[-1].outcome if reviews else "not reviewed"
+    votes = {" ".join(review.reviewer.casefold().split()): review.outcome for review in reviews}
+    agreed = (
+        outcome
+        for outcome, count in Counter(votes.values()).items()
+        if count >= 2 and 2 * count > len(votes)
+    )
+    return next(agreed, "not reviewed")

@@ -1,0 +1,30 @@
+"""Verdicts in the store. Each can be made again from its replies, so the latest stands."""
+
+from collections.abc import Iterable
+
+from collector.judge.verdicts import Case, Purpose, Verdict
+from evidence.store import Store
+
+
+def keep_verdicts(store: Store, purpose: Purpose, decided: Iterable[tuple[Case, Verdict]]) -> None:
+    """A claim outlives its verdict, since it may have been reviewed."""
+    with store.transaction():
+        for case, verdict in decided:
+            store.db.execute(
+                "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)",
+                [purpose, case.run_id, case.brand.slug, verdict.model_dump_json()],
+            )
+            origin = [case.run_id, purpose, case.engine, case.brand.slug]
+            for claim in verdict.claims if purpose != "golden" else []:
+                store.db.execute(
+                    "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    [claim.id, *origin, claim.kind, claim.text, claim.quote],
+                )
+
+
+def verdicts_on(store: Store, purpose: Purpose, run_id: str) -> dict[str, Verdict]:
+    """By the product's slug."""
+    rows = store.db.execute(
+        "SELECT product, verdict FROM verdicts WHERE purpose = ? AND run = ?", [purpose, run_id]
+    )
+    return {product: Verdict.model_validate_json(verdict) for product, verdict in rows}

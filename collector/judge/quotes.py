@@ -1,0 +1,62 @@
+"""Finding a judge's quote in an answer, whatever became of its marks, spacing and quote signs."""
+
+import re
+from functools import cached_property
+
+from scorer.visible import Visible, read_visible
+
+Span = tuple[int, int]
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Lao, Japanese and Chinese, where a quote may start at any character."""
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_OPENING_MARKS = '*_`"“‘($€£'
+_CLOSING_MARKS = '*_`"”’).!?%+#。'
+
+
+def without_comments(answer: str) -> str:
+    """No buyer sees an HTML comment. Blanking it leaves everything else where it was."""
+    return _COMMENT.sub(lambda comment: " " * len(comment[0]), answer)
+
+
+class Quotable:
+    def __init__(self, answer: str) -> None:
+        self._answer = without_comments(answer)
+        self._written = _Words(self._answer)
+
+    def find(self, quote: str) -> list[Span]:
+        """Every place where the answer has those words, in that order."""
+        if spans := self._written.find(quote):
+            return spans
+        # It may have been copied as it reads, without a link's address or a list's numbers.
+        visible, words = self._shown
+        return [visible.source_span(*span) for span in words.find(read_visible(quote).text)]
+
+    def as_written(self, quote: str) -> str:
+        """In the answer's own characters. Empty if it is not there."""
+        for start, end in self.find(quote):
+            before, after = self._answer[:start], self._answer[end:]
+            start = len(before.rstrip(_OPENING_MARKS))
+            end += len(after) - len(after.lstrip(_CLOSING_MARKS))
+            return self._answer[start:end]
+        return ""
+
+    @cached_property
+    def _shown(self) -> tuple[Visible, "_Words"]:
+        visible = read_visible(self._answer)
+        return visible, _Words(visible.text)
+
+
+class _Words:
+    def __init__(self, text: str) -> None:
+        self._found = list(_WORD.finditer(text))
+        self._words = [word[0].casefold() for word in self._found]
+
+    def find(self, quote: str) -> list[Span]:
+        wanted = [word.casefold() for word in _WORD.findall(quote)]
+        return [
+            (self._found[at].start(), self._found[at + len(wanted) - 1].end())
+            for at, word in enumerate(self._words)
+            if wanted and word == wanted[0] and self._words[at : at + len(wanted)] == wanted
+        ]
