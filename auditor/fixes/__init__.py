@@ -1,0 +1,1 @@
+"""What to change: diagnosed and ranked by code, and only then drafted by a model."""
