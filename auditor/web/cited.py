@@ -1,0 +1,187 @@
+"""The pages that the answers cite, and whether the brand is on them."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from urllib.parse import urldefrag, urlsplit
+
+from auditor.record import Brand, CitedPage, Draw, Vote
+from auditor.web.documents import read_document
+from auditor.web.fetching import Fetcher
+from auditor.web.page_kinds import is_video, kind_of, owner_of
+from auditor.web.presence import Names
+from auditor.web.replies import REFUSALS, NotFetched, Reply
+from evidence.runs import Source
+from scorer.citations import Location, locate, locate_source
+from scorer.visible import read_visible
+
+GROUNDING_HOST = "vertexaisearch.cloud.google.com"
+ARCHIVE = "https://web.archive.org/web/2id_/"
+"""Before an address, it leads to a copy of that page without the archive's own toolbar."""
+MOST_ARCHIVED = 25
+FEWEST_CHARACTERS = 200
+"""With scripts and less text than this, a page is a shell that proves no absence."""
+
+_VIDEO = "It is a video, and what is said in it cannot be read."
+
+
+@dataclass
+class _Cited:
+    url: str
+    location: Location
+    draws: set[str] = field(default_factory=set)
+    choosers: set[str] = field(default_factory=set)
+    """The voted draws whose link to it may be followed."""
+    title: str = ""
+    final_url: str | None = None
+    archived: bool = False
+    text: str = ""
+    unverified: str | None = None
+
+
+def read_cited(
+    fetcher: Fetcher,
+    brand: Brand,
+    draws: list[Draw],
+    votes: list[Vote],
+    most_pages: int,
+    grounding: bool,
+    grounded_engines: Collection[str] = (),
+) -> list[CitedPage]:
+    """`grounded_engines` are the keys of Gemini's, whose links are not always redirects."""
+    voted = {vote.draw for vote in votes}
+    withheld = set() if grounding else {d.id for d in draws if _is_grounded(d, grounded_engines)}
+    pages = _gather(draws, voted - withheld)
+    _read(fetcher, _choose(pages, voted, most_pages))
+    names = Names(brand)
+    rows = sorted(_merged(pages), key=lambda page: (-len(page.draws), page.location.page))
+    return [_row(f"cited-{n}", page, brand, names, draws) for n, page in enumerate(rows, 1)]
+
+
+def _sources(draw: Draw) -> Iterator[Source]:
+    links = (element.url for element in read_visible(draw.text).elements if element.url)
+    for source in draw.citations or [Source(url=link) for link in links]:
+        if _is_web_link(source.url):
+            yield source
+
+
+def _is_web_link(url: str) -> bool:
+    page = locate(url).page
+    try:
+        return urlsplit(page).scheme in ("http", "https") and urlsplit(page).port != 0
+    except ValueError:
+        return False
+
+
+def _is_grounded(draw: Draw, engines: Collection[str]) -> bool:
+    return draw.engine in engines or any(GROUNDING_HOST in s.url.lower() for s in _sources(draw))
+
+
+def _gather(draws: list[Draw], choosers: set[str]) -> list[_Cited]:
+    pages: dict[str, _Cited] = {}
+    # A page is fetched as a voted answer spelt it, so those come first.
+    for draw in sorted(draws, key=lambda draw: draw.id not in choosers):
+        for source in _sources(draw):
+            location = locate_source(source)
+            page = pages.setdefault(location.page, _Cited(_address(source, location), location))
+            page.title = page.title or source.title or ""
+            page.draws.add(draw.id)
+            page.choosers |= {draw.id} & choosers
+    return list(pages.values())
+
+
+def _address(source: Source, location: Location) -> str:
+    """As it was cited, since a site may lack https or need its www; but never a wrapper."""
+    url = urldefrag(source.url.strip().replace("&amp;", "&")).url
+    return (
+        url if url.startswith("http") and urlsplit(url).hostname == location.host else location.page
+    )
+
+
+def _choose(pages: list[_Cited], voted: set[str], most_pages: int) -> list[_Cited]:
+    """The pages to fetch. Each of the others is given the reason why not."""
+    chosen: list[_Cited] = []
+    for page in sorted(pages, key=lambda p: (-len(p.choosers), -len(p.draws), p.location.page)):
+        if voted.isdisjoint(page.draws):
+            page.unverified = "Only draws that the vote set aside cite it."
+        elif not page.choosers:
+            page.unverified = "Links from Gemini's grounding need fetch_grounding_links."
+        elif is_video(page.location):
+            page.unverified = _VIDEO
+        elif len(chosen) >= most_pages:
+            page.unverified = f"It is past the limit of {most_pages} pages to fetch."
+        else:
+            chosen.append(page)
+    return chosen
+
+
+def _read(fetcher: Fetcher, pages: list[_Cited]) -> None:
+    turned_away = []
+    for page, reply in zip(pages, fetcher.fetch_all(page.url for page in pages), strict=True):
+        if (arrival := locate(reply.url)).host:
+            page.location = arrival
+        if isinstance(reply, Reply):
+            page.final_url = reply.url
+        page.unverified = _take_text(page, reply)
+        if arrival.host and not is_video(arrival) and _is_turned_away(reply):
+            turned_away.append((page, reply.url))
+    del turned_away[MOST_ARCHIVED:]
+    copies = fetcher.fetch_all(ARCHIVE + url for _, url in turned_away)
+    for (page, _), copy in zip(turned_away, copies, strict=True):
+        if _take_text(page, copy):
+            page.unverified = f"{page.unverified} The Internet Archive gave no readable copy."
+        else:
+            page.unverified, page.archived, page.final_url = None, True, copy.url
+
+
+def _is_turned_away(reply: Reply | NotFetched) -> bool:
+    """By the server. What robots.txt or the address guard refuses is not sought elsewhere."""
+    return reply.status in REFUSALS if isinstance(reply, Reply) else reply.cause == "no_response"
+
+
+def _take_text(page: _Cited, reply: Reply | NotFetched) -> str | None:
+    """Gives the page its title and text, or returns why the reply has none to judge by."""
+    if isinstance(reply, NotFetched):
+        return reply.reason
+    if not reply.is_success:
+        return f"It answers {reply.status_line}."
+    if is_video(page.location):
+        return _VIDEO
+    if not reply.is_html:
+        return f"It is {reply.media_type or 'of no stated type'}, not HTML."
+    document = read_document(reply)
+    if not document.text or (document.has_scripts and len(document.text) < FEWEST_CHARACTERS):
+        return "It has next to no text until its scripts run."
+    page.title, page.text = document.title or page.title, f"{document.text}\n{document.title}"
+    return None
+
+
+def _merged(pages: list[_Cited]) -> list[_Cited]:
+    """One for each final address: that which was read, with a direct link before a redirect."""
+
+    def preference(page: _Cited) -> tuple[bool, bool, bool]:
+        is_redirect = locate(page.url).page != page.location.page
+        return page.unverified is not None, page.archived, is_redirect
+
+    merged: dict[str, _Cited] = {}
+    for page in sorted(pages, key=preference):
+        merged.setdefault(page.location.page, page).draws |= page.draws
+    return list(merged.values())
+
+
+def _row(id: str, page: _Cited, brand: Brand, names: Names, draws: list[Draw]) -> CitedPage:
+    owner = owner_of(page.location, brand)
+    presence = names.on(page.text)
+    return CitedPage(
+        id=id,
+        url=page.url,
+        final_url=page.final_url,
+        title=page.title,
+        kind=kind_of(page.location, page.title, is_the_brands=owner == brand.name),
+        owner=owner,
+        cited_by=[draw.id for draw in draws if draw.id in page.draws],
+        archived=page.archived,
+        unverified=page.unverified,
+        brand_present=None if page.unverified else presence.brand,
+        rivals_present=presence.rivals,
+        excerpt=presence.excerpt,
+    )

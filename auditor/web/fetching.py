@@ -1,0 +1,228 @@
+"""The one way in which an audit asks the web for anything: politely, and within limits."""
+
+import asyncio
+import re
+import socket
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from typing import Self
+
+import httpx
+
+from auditor.web.addresses import (
+    Address,
+    host_name,
+    is_public,
+    literal_address,
+    site_address,
+    web_address,
+)
+from auditor.web.replies import NotFetched, Reply, read_body
+from auditor.web.robots import LARGEST_FILE, Robots
+
+__all__ = ["Fetcher", "Limits", "Network", "site_address"]
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_HEADERS = {"accept": "text/html,application/xhtml+xml,*/*;q=0.5", "accept-encoding": "gzip"}
+
+
+def _look_up(host: str) -> list[str]:
+    return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
+def _real_transport() -> httpx.AsyncBaseTransport:
+    # The pool knows a connection by its IP address, and would lend one host's to another.
+    return httpx.AsyncHTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
+
+
+@dataclass(frozen=True)
+class Network:
+    resolve: Callable[[str], list[str]] = _look_up
+    """From a host name to its IP addresses. Raises OSError for an unknown name."""
+    transport: httpx.AsyncBaseTransport = field(default_factory=_real_transport)
+    """A request's URL holds the IP address that was checked, and its Host header the name."""
+    wait: Callable[[float], Awaitable[None]] = asyncio.sleep
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 20
+    """For an address and its redirects together, not counting the wait for a turn."""
+    connect_seconds: float = 6
+    """For each of a host's IP addresses."""
+    body_bytes: int = 5_000_000
+    """Both as sent and as unpacked."""
+    redirects: int = 5
+    crawl_delay: float = 5
+    hosts_at_once: int = 8
+
+
+class Fetcher:
+    """Synchronous outside. Inside it is not, so that a deadline can cut off a trickling server.
+
+    It calls the transport with no client between, so there is no cookie, credential or proxy.
+    """
+
+    def __init__(
+        self,
+        user_agent: str,
+        private_host: str | None = None,
+        network: Network | None = None,
+        limits: Limits | None = None,
+    ) -> None:
+        self.user_agent = user_agent
+        self.name = re.split(r"[^\w.-]", user_agent)[0]
+        """What a robots.txt calls us."""
+        self._private_host = private_host and host_name(httpx.URL(host=private_host))
+        self._network = network or Network()
+        self._limits = limits or Limits()
+        self._runner = asyncio.Runner()
+        self._robots: dict[str, asyncio.Task[Robots]] = {}
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._lanes = asyncio.Semaphore(self._limits.hosts_at_once)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._runner.close()
+
+    def fetch(self, url: str) -> Reply | NotFetched:
+        return self.fetch_all([url])[0]
+
+    def fetch_all(self, urls: Iterable[str]) -> list[Reply | NotFetched]:
+        """In the order given. Different hosts are asked side by side."""
+
+        async def gather() -> list[Reply | NotFetched]:
+            return await asyncio.gather(*(self._try(u, self.user_agent, self.name) for u in urls))
+
+        return self._runner.run(gather())
+
+    def probe(self, url: str, bot: str) -> Reply | NotFetched:
+        """Fetch under a bot's name, and by the rules that robots.txt has for that bot."""
+        user_agent = f"Mozilla/5.0 (compatible; {bot}/1.0; access probe by {self.user_agent})"
+        return self._runner.run(self._try(url, user_agent, bot))
+
+    def robots(self, url: str) -> Robots | NotFetched:
+        """The robots.txt that governs an address."""
+
+        async def read() -> Robots | NotFetched:
+            try:
+                return await self._robots_for(_checked(url))
+            except NotFetched as failure:
+                return failure
+
+        return self._runner.run(read())
+
+    async def _try(self, url: str, user_agent: str, agent: str) -> Reply | NotFetched:
+        try:
+            return await self._follow(_checked(url), user_agent, agent)
+        except NotFetched as failure:
+            return failure
+
+    async def _follow(self, url: httpx.URL, user_agent: str, agent: str | None) -> Reply:
+        """`agent` is whose rules to obey: nobody's, for robots.txt itself."""
+        clock, seconds_left = asyncio.get_running_loop().time, self._limits.seconds
+        for _ in range(self._limits.redirects + 1):
+            delay = await self._permission(url, agent) if agent else 0
+            async with self._turns[host_name(url)]:
+                if delay:
+                    await self._network.wait(delay)
+                async with self._lanes:
+                    started = clock()
+                    reply = await self._request(url, user_agent, seconds_left)
+                    seconds_left -= clock() - started
+            if reply.status not in _REDIRECTS or "location" not in reply.headers:
+                return reply
+            url = _checked(reply.headers["location"], base=reply.url)
+        reason = f"It redirects more than {self._limits.redirects} times."
+        raise NotFetched(reply.url, "bad_reply", reason)
+
+    async def _permission(self, url: httpx.URL, agent: str) -> float:
+        """The seconds to wait before asking. Raises if robots.txt says not to ask."""
+        try:
+            robots = await self._robots_for(url)
+        except NotFetched as failure:
+            reason = f"Its robots.txt could not be read. {failure.reason}"
+            is_about_the_host = failure.cause in ("address", "no_response")
+            raise NotFetched(
+                str(url), failure.cause, failure.reason if is_about_the_host else reason
+            ) from None
+        if robots.is_closed:
+            reason = f"Its robots.txt answers HTTP {robots.status}, which keeps every crawler out."
+            raise NotFetched(str(url), "robots", reason)
+        # A site that bars us by name gets no probe under another.
+        for name in (agent, self.name) if robots.names(self.name) else (agent,):
+            if not robots.allows(name, str(url)):
+                raise NotFetched(str(url), "robots", f"robots.txt bars {name} from {url}.")
+        return min(robots.crawl_delay(agent), self._limits.crawl_delay)
+
+    async def _robots_for(self, url: httpx.URL) -> Robots:
+        address = url.copy_with(raw_path=b"/robots.txt")
+        if str(address) not in self._robots:
+            self._robots[str(address)] = asyncio.create_task(self._read_robots(address))
+        return await self._robots[str(address)]
+
+    async def _read_robots(self, address: httpx.URL) -> Robots:
+        reply = await self._follow(address, self.user_agent, agent=None)
+        body = reply.body[:LARGEST_FILE] if reply.is_success else b""
+        return Robots(str(address), reply.status, body.decode("utf-8-sig", "replace"))
+
+    async def _request(self, url: httpx.URL, user_agent: str, seconds: float) -> Reply:
+        try:
+            async with asyncio.timeout(seconds):
+                *others, last = await self._addresses(url)
+                for address in others:
+                    with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+                        return await self._ask(address, url, user_agent)
+                return await self._ask(last, url, user_agent)
+        except TimeoutError:
+            reason = f"{url.host} did not finish answering in {self._limits.seconds:g} seconds."
+        except (httpx.TransportError, OSError) as error:
+            reason = f"{url.host} gave no response ({str(error) or type(error).__name__})."
+        raise NotFetched(str(url), "no_response", reason)
+
+    async def _addresses(self, url: httpx.URL) -> list[Address]:
+        host = host_name(url)
+        if literal := literal_address(host):
+            addresses = [literal]
+        else:
+            try:
+                found = await asyncio.to_thread(self._network.resolve, host)
+            except (OSError, UnicodeError):
+                reason = f"The name {url.host} does not resolve."
+                raise NotFetched(str(url), "no_response", reason) from None
+            addresses = [ip_address(address) for address in dict.fromkeys(found)]
+        for address in addresses:
+            if not is_public(address) and host != self._private_host:
+                reason = f"{url.host} leads to {address}, which is not a public address."
+                raise NotFetched(str(url), "address", reason)
+        return addresses
+
+    async def _ask(self, address: Address, url: httpx.URL, user_agent: str) -> Reply:
+        """At the address that was checked: a second look-up could give another."""
+        request = httpx.Request(
+            "GET",
+            url.copy_with(host=str(address)),
+            headers={"host": url.netloc.decode(), "user-agent": user_agent} | _HEADERS,
+            extensions={
+                "sni_hostname": host_name(url),
+                "timeout": {"connect": self._limits.connect_seconds},
+            },
+        )
+        async with aclosing(
+            await self._network.transport.handle_async_request(request)
+        ) as response:
+            body = await read_body(str(url), response, self._limits.body_bytes)
+        return Reply(str(url), response.status_code, response.headers, body)
+
+
+def _checked(text: str, base: str = "") -> httpx.URL:
+    try:
+        return web_address(text, base)
+    except ValueError as error:
+        subject = "It redirects to an address that is refused" if base else "The address is refused"
+        raise NotFetched(base or text, "address", f"{subject}: {error}.") from None

@@ -1,0 +1,89 @@
+"""What one robots.txt asks of each agent."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from protego import Protego
+
+LARGEST_FILE = 500 * 1024
+"""The bytes that RFC 9309 has a crawler parse."""
+
+_AGENT_LINE = re.compile(r"user[- ]?agent\s*[:\s]\s*(?P<name>[\w.-]+|\*|)", re.IGNORECASE)
+_PATH_LINE = re.compile(r"(?:dis)?allow\s*[:\s]\s*(?P<path>\S+)", re.IGNORECASE)
+_SITE_WIDE_LINE = re.compile(r"site-?map|host", re.IGNORECASE)
+
+
+@dataclass
+class _Group:
+    headings: dict[str, str] = field(default_factory=dict)
+    """Each User-agent line, by the lower-cased name on it."""
+    rules: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Robots:
+    """Protego decides. The groups are picked here, since it takes "Claude" to mean Claude-User."""
+
+    url: str
+    status: int
+    text: str = ""
+    _rules: dict[str, Protego] = field(default_factory=dict, repr=False)
+
+    @property
+    def is_closed(self) -> bool:
+        """RFC 9309: a file that is missing allows everything, and one that is down, nothing."""
+        return self.status >= 500
+
+    @property
+    def is_html(self) -> bool:
+        return self.text.lstrip().startswith("<") and not self._groups
+
+    def names(self, agent: str) -> bool:
+        return any(agent.lower() in group.headings for group in self._groups)
+
+    def allows(self, agent: str, url: str) -> bool:
+        return not self.is_closed and self._rules_for(agent).can_fetch(url, "*")
+
+    def crawl_delay(self, agent: str) -> float:
+        return self._rules_for(agent).crawl_delay("*") or 0
+
+    def deciding_lines(self, agent: str, url: str) -> list[str]:
+        """The headings that address an agent, each with its rules that match the URL."""
+        name, lines = self._addressed_as(agent), []
+        for group in self._groups:
+            if name in group.headings:
+                lines += [group.headings[name], *(r for r in group.rules if _matches(r, url))]
+        return lines
+
+    def _addressed_as(self, agent: str) -> str:
+        return agent.lower() if self.names(agent) else "*"
+
+    def _rules_for(self, agent: str) -> Protego:
+        if agent not in self._rules:
+            name = self._addressed_as(agent)
+            rules = [rule for g in self._groups if name in g.headings for rule in g.rules]
+            self._rules[agent] = _for_everyone(*rules)
+        return self._rules[agent]
+
+    @cached_property
+    def _groups(self) -> list[_Group]:
+        groups: list[_Group] = []
+        for written in self.text.splitlines():
+            line = written.partition("#")[0].strip()
+            if heading := _AGENT_LINE.match(line):
+                if not groups or groups[-1].rules:
+                    groups.append(_Group())
+                groups[-1].headings[heading["name"].lower()] = line
+            elif line and groups and not _SITE_WIDE_LINE.match(line):
+                groups[-1].rules.append(line)
+        return groups
+
+
+def _for_everyone(*rules: str) -> Protego:
+    return Protego.parse("\n".join(["User-agent: *", *rules]))
+
+
+def _matches(line: str, url: str) -> bool:
+    rule = _PATH_LINE.match(line)
+    return rule is not None and not _for_everyone(f"Disallow: {rule['path']}").can_fetch(url, "*")
