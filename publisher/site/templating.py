@@ -1,6 +1,9 @@
 """The Jinja environment: a workspace's own templates, over the built-in ones."""
 
+from base64 import b64encode
+from collections.abc import Callable
 from functools import lru_cache
+from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -8,11 +11,20 @@ from urllib.parse import quote
 
 from jinja2 import BytecodeCache, Environment, FileSystemLoader, StrictUndefined
 from jinja2.bccache import Bucket
+from markupsafe import Markup
 
+from evidence.settings import Site
 from publisher.site import filters
 from publisher.site.answers import is_linkable
 
 TEMPLATES = "site_templates"
+
+_SELF_CONTAINED = Markup("""\
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
+style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; form-action 'none'">
+<link rel="icon" href="data:,">
+<style>{css}</style>
+""")
 
 
 class _Compiled(BytecodeCache):
@@ -35,6 +47,15 @@ class SiteEnvironment(Environment):
     def url(self, *folders: str, file: str = "") -> str:
         """Relative to the page being written, so that the site works under any path."""
         return "../" * self.depth + _quoted(folders, file) or "./"
+
+    def self_contained(self, site: Site, caller: Callable[[], str]) -> Markup:
+        """For a page that travels as one file: the site's styles, then the calling block's own,
+        under a policy that allows nothing else."""
+        assert self.loader
+        shared, *_ = self.loader.get_source(self, "static/site.css")
+        css = "\n".join([shared, self.get_template("theme.css").render(site=site), caller()])
+        digest = b64encode(sha256(css.encode()).digest()).decode()
+        return _SELF_CONTAINED.format(digest=digest, css=Markup(css))
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Rows are dictionaries, whose keys Jinja tries only after an attribute has failed."""
@@ -66,6 +87,7 @@ def environment(root: Path) -> SiteEnvironment:
         jinja.filters[wording.__name__] = wording
     jinja.tests["linkable"] = is_linkable
     jinja.globals["url"] = jinja.url
+    jinja.globals["self_contained"] = jinja.self_contained
     return jinja
 
 

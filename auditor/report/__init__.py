@@ -1,0 +1,1 @@
+"""An audit as its reader sees it, made from the record alone."""
