@@ -33,7 +33,7 @@ ENGINES = ["aster", "birch", "cedar", "dahlia"]
 AGENTS = ["OAI-SearchBot", "ChatGPT-User", "GPTBot"]
 CHECKS = {
     "robots": ["robots-file", "robots-retired", *(f"robots-{agent}" for agent in AGENTS)],
-    "probe": [f"probe-{agent}" for agent in AGENTS],
+    "probe": ["home-page", *(f"probe-{agent}" for agent in AGENTS)],
     "page": [
         "noindex",
         "nosnippet",
@@ -129,6 +129,9 @@ def test_a_healthy_audit_has_no_fix(audit):
         ("robots-oai-searchbot", "fail", ["robots"]),
         ("robots-gptbot", "warn", []),
         ("robots-file", "warn", []),
+        ("robots-file", "fail", ["unreachable"]),
+        ("home-page", "fail", ["unreachable"]),
+        ("home-page", "warn", []),
         ("robots-retired", "warn", []),
         ("probe-gptbot", "fail", ["firewall"]),
         ("probe-gptbot", "warn", []),
@@ -150,7 +153,7 @@ def test_fixes_are_ranked_by_weight_and_point_to_stored_evidence(audit):
     plant_everything(audit)
     fixes = diagnose(audit, {})
     assert list(zip(names(fixes), (fix.weight for fix in fixes), strict=True)) == [
-        *((name, 9.5) for name in ("robots", "firewall", "noindex", "nosnippet")),
+        *((name, 9.5) for name in ("unreachable", "robots", "firewall", "noindex", "nosnippet")),
         ("coverage", 9),
         ("pitch-list-example-crm", 8.5),
         ("counter", 8.5),

@@ -1,5 +1,6 @@
 """Fixes for whatever keeps assistants' crawlers from reading or quoting the site."""
 
+import shlex
 from collections.abc import Iterator
 
 from auditor.fixes.findings import faults, pages_at
@@ -7,21 +8,38 @@ from auditor.record import Audit, Check, Fix
 from publisher.site.filters import counted, listed
 
 _ABOUT_THE_FILE = ("robots-file", "robots-retired")
-_DIRECTIVES = {
-    "noindex": ("asks search engines to leave the page out", "index, follow"),
-    "nosnippet": ("asks search engines not to quote the page", "max-snippet:-1"),
-}
+_REPLACEMENTS = {"noindex": "index, follow", "nosnippet": "max-snippet:-1"}
 
 
 def access_fixes(audit: Audit, weight: float) -> Iterator[Fix]:
-    # A training bot that robots.txt blocks only warns, as that is the owner's choice.
     failed = [check for check in audit.checks if check.status == "fail"]
+    if down := [check for check in failed if check.id in ("home-page", "robots-file")]:
+        yield _unreachable_fix(down, weight)
+    # A training bot that robots.txt blocks only warns, as that is the owner's choice.
     if blocked := [c for c in failed if c.group == "robots" and c.id not in _ABOUT_THE_FILE]:
         yield _robots_fix(blocked, weight)
-    if refused := [check for check in failed if check.group == "probe"]:
+    if refused := [check for check in failed if check.id.startswith("probe-")]:
         yield _firewall_fix(refused, weight)
-    for check in faults(audit, *_DIRECTIVES):
+    for check in faults(audit, *_REPLACEMENTS):
         yield _directive_fix(audit, check, weight)
+
+
+def _unreachable_fix(down: list[Check], weight: float) -> Fix:
+    urls = dict.fromkeys(url for check in down for url in check.urls)
+    return Fix(
+        id="fix-unreachable",
+        family="access",
+        weight=weight,
+        title="Make the home page and robots.txt answer",
+        reason=" ".join(check.detail for check in down),
+        steps=[
+            "Run what is below from outside your network, in case the fault has passed.",
+            "If it has not, check DNS, the certificate, redirects and the server's error log.",
+            "The home page should answer 200, and robots.txt 200 or, if you have none, 404.",
+        ],
+        evidence=[check.id for check in down],
+        artifact="\n".join(shlex.join(["curl", "-sSIL", url]) for url in urls),
+    )
 
 
 def _robots_fix(blocked: list[Check], weight: float) -> Fix:
@@ -74,20 +92,19 @@ def _firewall_fix(refused: list[Check], weight: float) -> Fix:
 
 
 def _directive_fix(audit: Audit, check: Check, weight: float) -> Fix:
-    meaning, replacement = _DIRECTIVES[check.id]
     return Fix(
         id=f"fix-{check.id}",
         family="access",
         weight=weight,
         title=f"Remove {check.id} from pages that buyers should find",
-        reason=f"{check.detail} The directive {meaning}.",
+        reason=check.detail,
         steps=[
             f"Decide whether it is meant on {listed(check.urls or [audit.site])}.",
             "Where it is not, replace the robots meta tag with the one below.",
             "Remove it from the X-Robots-Tag header too, which a server or CDN may add.",
         ],
         evidence=[check.id, *pages_at(audit, check.urls)],
-        artifact=f'<meta name="robots" content="{replacement}">',
+        artifact=f'<meta name="robots" content="{_REPLACEMENTS[check.id]}">',
     )
 
 
