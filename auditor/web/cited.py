@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urldefrag, urlsplit
 
 from auditor.record import Brand, CitedPage, Draw, Vote
+from auditor.web.addresses import web_address
 from auditor.web.documents import read_document
 from auditor.web.fetching import Fetcher
 from auditor.web.page_kinds import is_video, kind_of, owner_of
@@ -65,11 +66,11 @@ def _sources(draw: Draw) -> Iterator[Source]:
 
 
 def _is_web_link(url: str) -> bool:
-    page = locate(url).page
     try:
-        return urlsplit(page).scheme in ("http", "https") and urlsplit(page).port != 0
+        web_address(locate(url).page)
     except ValueError:
         return False
+    return True
 
 
 def _is_grounded(draw: Draw, engines: Collection[str]) -> bool:

@@ -53,8 +53,9 @@ def crawl(fetcher: Fetcher, site: str, most_pages: int) -> Crawl:
 def why_unread(site: str, home: Reply | NotFetched) -> str:
     """The likely cause of a crawl that read nothing."""
     if isinstance(home, NotFetched):
-        is_private = home.cause == "address" and home.url == site
-        return home.reason + " For a staging site of your own, add --allow-private." * is_private
+        is_private = home.cause == "private" and home.url == site
+        hint = " For a staging site of your own, add --allow-private." if is_private else ""
+        return home.reason + hint
     if home.status in REFUSALS:
         return (
             f"The home page answers {home.status_line}. "

@@ -146,11 +146,11 @@ class Fetcher:
         try:
             robots = await self._robots_for(url)
         except NotFetched as failure:
+            is_this_host = host_name(httpx.URL(failure.url)) == host_name(url)
+            if is_this_host and failure.cause in ("private", "no_response"):
+                raise NotFetched(str(url), failure.cause, failure.reason) from None
             reason = f"Its robots.txt could not be read. {failure.reason}"
-            is_about_the_host = failure.cause in ("address", "no_response")
-            raise NotFetched(
-                str(url), failure.cause, failure.reason if is_about_the_host else reason
-            ) from None
+            raise NotFetched(str(url), "robots", reason) from None
         if robots.is_closed:
             reason = f"Its robots.txt answers HTTP {robots.status}, which keeps every crawler out."
             raise NotFetched(str(url), "robots", reason)
@@ -199,7 +199,7 @@ class Fetcher:
         for address in addresses:
             if not is_public(address) and host != self._private_host:
                 reason = f"{url.host} leads to {address}, which is not a public address."
-                raise NotFetched(str(url), "address", reason)
+                raise NotFetched(str(url), "private", reason)
         return addresses
 
     async def _ask(self, address: Address, url: httpx.URL, user_agent: str) -> Reply:

@@ -45,7 +45,7 @@ def access_checks(
 def _home_check(status: Status, detail: str, url: str) -> Check:
     title = "The home page answers"
     return Check(
-        id="home-page", group="probe", status=status, title=title, detail=detail, urls=[url]
+        id="home-page", group="page", status=status, title=title, detail=detail, urls=[url]
     )
 
 
@@ -76,7 +76,7 @@ def _probe_check(fetcher: Fetcher, site: str, bot: str) -> Check:
 
 def _probe_outcome(reply: Reply | NotFetched, bot: str) -> tuple[Status, str]:
     if isinstance(reply, NotFetched):
-        if reply.cause in ("robots", "address"):
+        if reply.cause in ("robots", "private"):
             return "skipped", f"No probe was sent. {reply.reason}"
         return "warn", f"The probe as {bot} came to nothing. {reply.reason}"
     answer = f"A request as {bot} got {reply.status_line}"

@@ -38,7 +38,9 @@ def owner_of(location: Location, brand: Brand) -> str | None:
 
 
 def kind_of(location: Location, title: str, is_the_brands: bool) -> PageKind:
-    host, path = location.host or "", unquote(urlsplit(location.page).path).lower()
+    host, address = location.host or "", urlsplit(location.page)
+    # An opaque redirect's path says nothing about the page behind it.
+    path = unquote(address.path).lower() if host.endswith(address.hostname or "") else ""
     words = re.sub(r"[\W_]+", " ", f"{path} {title.lower()}")
 
     def is_section(*names: str) -> bool:

@@ -39,7 +39,7 @@ class Reply:
 class NotFetched(Exception):
     url: str
     """Where it stopped, which may be after a redirect."""
-    cause: Literal["address", "robots", "no_response", "bad_reply"]
+    cause: Literal["address", "private", "robots", "no_response", "bad_reply"]
     reason: str
     """A sentence for the reader."""
 
