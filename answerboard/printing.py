@@ -54,7 +54,9 @@ def print_json(result: object) -> None:
     click.echo(json.dumps(result, indent=2, default=str))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool = False
+) -> None:
     """Columns of numbers are set to the right."""
     body = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
     columns = []
@@ -63,7 +65,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         pad = str.rjust if all(map(_NUMBER.fullmatch, cells)) else str.ljust
         columns.append([pad(cell, width) for cell in (title, *cells)])
     for line in zip(*columns, strict=True):
-        click.echo("  ".join(line).rstrip())
+        click.echo("  ".join(line).rstrip(), err=err)
 
 
 def printable(text: str) -> str:

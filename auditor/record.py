@@ -295,6 +295,8 @@ class Audit(BaseModel):
     models: dict[str, str] = {}
     """By role."""
     cost_usd: float = 0
+    reusable_usd: float = 0
+    """The part of it for verdicts and the brand model, which are not filed under this audit."""
 
     crawl: Crawl = Crawl()
     brand: Brand | None = None

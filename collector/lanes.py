@@ -37,6 +37,7 @@ class Tally:
     problem: str | None = None
     """Why cells were skipped, with the fix."""
     stopped: bool = False
+    out_of_budget: bool = False
     last_error: str | None = None
 
     @property
@@ -172,6 +173,7 @@ class Lane:
 
     def _skip(self, cell: Cell) -> None:
         code = self._skip_code or "no_budget"
+        self.tally.out_of_budget |= code == "no_budget"
         self.tally.problem = self.tally.problem or (
             f"The week's budget cannot cover another call at up to ${self._high:.2f}. "
             "Raise budget.weekly_usd."

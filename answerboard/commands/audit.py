@@ -1,0 +1,242 @@
+"""The private audit of one brand."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from answerboard.commands.arguments import INPUT_FILE, find_file
+from answerboard.commands.audit_printing import Narrator, print_audit, print_brand, print_cost
+from answerboard.commands.gate_check import gate_check
+from answerboard.printing import json_option, print_json, progress
+from answerboard.signals import stop_on_signal
+from evidence.problems import AnswerboardError
+
+if TYPE_CHECKING:
+    from auditor.options import Options
+    from auditor.record import Audit
+    from evidence.workspace import Workspace
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+class _Audit(click.Group):
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        """`audit DOMAIN` is short for `audit run DOMAIN`."""
+        if arguments and arguments[0] not in (*self.commands, *context.help_option_names):
+            arguments = ["run", *arguments]
+        return super().parse_args(context, arguments)
+
+
+@click.group(cls=_Audit, subcommand_metavar="DOMAIN | COMMAND [ARGS]...")
+def audit() -> None:
+    """Find out why assistants do or do not recommend one brand, and what to fix. It is private.
+
+    With a DOMAIN, or with --demo, this is `audit run`.
+    """
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _commas(_: click.Context, __: click.Parameter, text: str | None) -> tuple[str, ...] | None:
+    return None if text is None else tuple(filter(None, map(str.strip, text.split(","))))
+
+
+_about_the_brand = _together(
+    click.option("--brand", "name", help="Its name, in place of what the model infers."),
+    click.option("--alias", "aliases", multiple=True, help="Another name for it. Repeatable."),
+    click.option("--category", help='What it sells, such as "payroll software".'),
+    click.option("--buyer", help='Who buys it, such as "a small restaurant".'),
+    click.option("--problem", "problems", multiple=True, help="What it helps with. Repeatable."),
+    click.option(
+        "--competitors", "rivals", callback=_commas, help="Names, or name=domain, split by commas."
+    ),
+    click.option(
+        "--profile", type=click.Choice(["full", "smoke"]), default="full", show_default=True
+    ),
+    click.option("--allow-private", is_flag=True, help="Let the site be on a private address."),
+)
+_spending = _together(
+    click.option("--dry-run", is_flag=True, help="Show the cost, and stop."),
+    click.option("--restart", is_flag=True, help="Do not resume an unfinished audit."),
+    json_option,
+)
+
+
+@audit.command()
+@click.argument("domain", required=False)
+@_about_the_brand
+@click.option("--questions", "file", type=INPUT_FILE, help="A table of your own questions.")
+@click.option("--engines", callback=_commas, help="Platforms' keys, split by commas.")
+@click.option(
+    "--samples",
+    type=click.IntRange(1, 5),
+    envvar="ANSWERBOARD_AUDIT_SAMPLES",
+    help="Draws of each scored question.",
+)
+@click.option("--demo", is_flag=True, help="Audit a fictional brand in ./audit-demo, with no key.")
+@_spending
+@click.pass_obj
+def run(
+    root: Path,
+    /,
+    domain: str | None,
+    demo: bool,
+    file: Path | None,
+    engines: tuple[str, ...] | None,
+    samples: int | None,
+    dry_run: bool,
+    restart: bool,
+    as_json: bool,
+    **brand: Any,
+) -> None:
+    """Audit a brand's site, or resume its audit. The reports go to audits/."""
+    from dataclasses import replace
+
+    from auditor.demo import world
+    from auditor.questions import read_questions
+    from evidence.workspace import load_workspace
+
+    if demo == bool(domain):
+        raise click.UsageError("Give either a DOMAIN or --demo.")
+    questions = read_questions(find_file(root, file)) if file else ()
+    workspace = load_workspace(world.lay_out(root / "audit-demo") if demo else root)
+    options = replace(
+        _options(domain or world.SITE, **brand),
+        samples=samples or workspace.settings.audit.samples,
+        engines=engines or (),
+        questions=questions,
+    )
+    _carry_out(workspace, options, None, dry_run=dry_run, restart=restart, as_json=as_json)
+
+
+@audit.command()
+@click.argument("domain")
+@click.option("--baseline", metavar="ID", help="The audit to repeat; the latest by default.")
+@click.option("--allow-private", is_flag=True, help="Needed only if the baseline did without it.")
+@_spending
+@click.pass_obj
+def verify(
+    root: Path, /, domain: str, baseline: str | None, allow_private: bool, **how: bool
+) -> None:
+    """Ask an audit's frozen questions again, and compare set with set."""
+    from auditor.cabinet import Cabinet
+    from auditor.planning import options_of
+    from auditor.web.fetching import site_address
+    from evidence.workspace import load_workspace
+
+    workspace = load_workspace(root)
+    earlier = Cabinet(root).finished(site_address(domain), baseline, original=True)
+    _carry_out(workspace, options_of(earlier, allow_private), earlier, **how)
+
+
+@audit.command()
+@click.argument("domain")
+@_about_the_brand
+@click.option("--draft", metavar="CATEGORY", help="Write them as a new category's roster and pack.")
+@json_option
+@click.pass_obj
+def questions(root: Path, /, domain: str, draft: str | None, as_json: bool, **about: Any) -> None:
+    """Print the brand model and the questions. It costs one model call, which an audit reuses."""
+    from auditor import new_category
+    from auditor.planning import surroundings
+    from auditor.stages import preview
+    from collector.errands import Desk
+    from evidence.clock import now
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+
+    workspace, options = load_workspace(root), _options(domain, **about)
+    paths = new_category.draft_paths(root, draft) if draft else ()
+    connect, network = surroundings(workspace, options.site)
+    with Store.open(root, write=True) as store:
+        brand, asked = preview(Desk(workspace, store, now, connect=connect), options, network)
+    if as_json:
+        print_json({"brand": brand.model_dump(), "questions": [q.model_dump() for q in asked]})
+    else:
+        print_brand(brand, asked)
+    if draft:
+        new_category.write_category(root, draft, brand, asked)
+        progress(
+            f"\nWrote {' and '.join(map(str, paths))}. Complete the roster, and then add "
+            f'[categories.{draft}] with a name, roster = "v1" and prompts = "v1".'
+        )
+
+
+@audit.command()
+@click.argument("domain")
+@click.option("--id", "name", metavar="ID", help="Which audit; the latest by default.")
+@json_option
+@click.pass_obj
+def report(root: Path, domain: str, name: str | None, as_json: bool) -> None:
+    """Write a finished audit's reports again, with its claims' reviews. Spends nothing."""
+    from auditor.cabinet import Cabinet
+    from auditor.stages import write_up
+    from auditor.web.fetching import site_address
+    from evidence.store import Store
+    from evidence.workspace import load_workspace
+
+    workspace, finished = load_workspace(root), Cabinet(root).finished(site_address(domain), name)
+    with Store.open(root) as store:
+        write_up(workspace, store, finished)
+    print_audit(finished, Cabinet(root).folder(finished), as_json)
+
+
+audit.add_command(gate_check)
+
+
+def _options(domain: str, profile: Any, allow_private: bool, **known: Any) -> "Options":
+    from auditor.brands import checked
+    from auditor.options import Options, Overrides
+    from auditor.web.fetching import site_address
+
+    overrides = checked(Overrides(**known))
+    return Options(site_address(domain), profile, overrides=overrides, allow_private=allow_private)
+
+
+def _carry_out(
+    workspace: "Workspace",
+    options: "Options",
+    baseline: "Audit | None",
+    *,
+    dry_run: bool,
+    restart: bool,
+    as_json: bool,
+) -> None:
+    from auditor.cabinet import Cabinet
+    from auditor.costs import price
+    from auditor.engines import Unfinished
+    from auditor.planning import plan_audit, resumed, surroundings
+    from auditor.stages import Stages
+    from collector.errands import Desk
+    from evidence.clock import now
+    from evidence.store import Store
+
+    connect, network = surroundings(workspace, options.site)
+    narrator = Narrator()
+    with Store.open(workspace.root, write=not dry_run) as store, stop_on_signal() as stopping:
+        desk = Desk(workspace, store, now, narrator.count, stopping, connect)
+        planned, panel = plan_audit(workspace, options, baseline, now())
+        unfinished = None if restart else resumed(workspace, planned)
+        current = unfinished or planned
+        cost = price(desk, panel, current, options)
+        print_cost(cost, as_json=as_json and dry_run, is_result=dry_run)
+        if dry_run:
+            return
+        if unfinished:
+            narrator.say(f"Resuming {current.id} at stage {min(current.stages_done + 1, 9)}.")
+        else:
+            cost.refuse_if_unaffordable()
+        try:
+            Stages(desk, panel, current, options, narrator.say, network).run()
+        except Unfinished as error:
+            raise AnswerboardError(f"{error} The same command resumes the audit.") from None
+    print_audit(current, Cabinet(workspace.root).folder(current), as_json)

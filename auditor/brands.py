@@ -1,0 +1,168 @@
+"""The brand model: who the brand is, what it sells, to whom, and against whom."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+from pydantic import BaseModel, ValidationError
+
+from auditor.options import Overrides
+from auditor.record import Brand, Crawl, Rival
+from collector.errands import Desk, Errand
+from collector.forms import fenced, filled_in, form_for
+from evidence.names import fold
+from evidence.problems import AnswerboardError, explain
+from evidence.rosters import Product
+from evidence.settings import Platform
+from evidence.slugs import slugify
+
+PAGES, PAGE_CHARACTERS = 6, 4000
+MOST_ALIASES, MOST_LISTED = 5, 6
+LONGEST_PHRASE = 120
+TRIES = 2
+
+_INSTRUCTIONS = """You are shown pages from one company's site. Describe the brand as its buyers \
+would, in the site's language and in short phrases.
+name: the brand's name, as the site writes it.
+aliases: other spellings of that name that the pages use. Never an ordinary word.
+category: the kind of product, to complete "What is the best ...?", such as "payroll software".
+buyer: who it is for, to complete "... for", such as "a small restaurant".
+products: the names of what it sells.
+strengths: what it says that it does well.
+problems: what its buyers struggle with, each to complete "What helps with ...?".
+rivals: its closest competitors, each with its domain if you are sure of it, and otherwise "".
+The brand's name belongs in no category, buyer or problem."""
+
+
+class Competitor(BaseModel):
+    name: str
+    domain: str
+
+
+class Portrait(BaseModel):
+    name: str
+    aliases: list[str]
+    category: str
+    buyer: str
+    products: list[str]
+    strengths: list[str]
+    problems: list[str]
+    rivals: list[Competitor]
+
+
+_BLANK = Portrait(
+    name="", aliases=[], category="", buyer="", products=[], strengths=[], problems=[], rivals=[]
+)
+
+
+def ask_for_portrait(
+    desk: Desk, platforms: Mapping[str, Platform], writer: str, crawl: Crawl
+) -> Portrait | None:
+    """The same pages get the same portrait, so an audit asks what `audit questions` showed."""
+    if not crawl.pages:
+        return None
+    pages = (
+        f"{p.url}\n{p.title}\n{p.description}\n{p.text[:PAGE_CHARACTERS]}" for p in crawl.pages
+    )
+    text = "\n\n".join(fenced("PAGE", page) for page in [*pages][:PAGES])
+    digest = hashlib.sha256(f"{platforms[writer].model} {text}".encode()).hexdigest()[:16]
+    numbers, tries = count(1), 0
+    while tries < TRIES:
+        key = f"brand/{digest}/{next(numbers)}"
+        errand = Errand(key, writer, text, form_for(Portrait, _INSTRUCTIONS), attempts=1)
+        if not (run := desk.result(errand)):
+            sent, tries = desk.send(platforms, [errand]), tries + 1
+            if not (run := sent.runs.get(key)):
+                cause = sent.tallies[0].explanation or "It was stopped."
+                raise AnswerboardError(f"The brand model could not be asked for. {cause}")
+        if portrait := filled_in(Portrait, run):
+            return portrait
+    return None
+
+
+def model_brand(site: str, crawl: Crawl, portrait: Portrait | None, given: Overrides) -> Brand:
+    seen = portrait or _BLANK
+    name, category = given.name or _phrase(seen.name), given.category or _phrase(seen.category)
+    if not (_is_a_name(name) and category):
+        cause = crawl.problem or "The model did not describe the brand."
+        raise AnswerboardError(
+            f"{cause} Give --brand and --category, and if you can --buyer, --problem and "
+            "--competitors."
+        )
+    # A model's alias must be on the site: a guess could credit the brand with another's mentions.
+    written = fold(" ".join(f"{page.title} {page.text}" for page in crawl.pages))
+    found = [alias for alias in _phrases(seen.aliases) if fold(alias) in written]
+    offered = [Rival(name=_phrase(rival.name), domain=_site(rival.domain)) for rival in seen.rivals]
+    rivals = offered if given.rivals is None else [*map(_rival, given.rivals)]
+    rivals = _distinct(rivals, [name, *given.aliases])[
+        : MOST_LISTED if given.rivals is None else None
+    ]
+    taken = {fold(other) for other in (name, *(rival.name for rival in rivals))}
+    aliases = [alias for alias in found if _is_a_name(alias) and fold(alias) not in taken]
+    return Brand(
+        name=name,
+        site=site,
+        aliases=[*dict.fromkeys([*given.aliases, *aliases[:MOST_ALIASES]])],
+        category=category,
+        buyer=given.buyer or _phrase(seen.buyer) or "a small business",
+        products=_phrases(seen.products),
+        strengths=_phrases(seen.strengths),
+        problems=[*given.problems] or _phrases(seen.problems),
+        rivals=rivals,
+    )
+
+
+def checked(given: Overrides) -> Overrides:
+    """Raises for a name that the matcher could not use, before anything is spent."""
+    for name in filter(None, [given.name, *given.aliases]):
+        _product(name)
+    for rival in given.rivals or ():
+        _rival(rival)
+    return given
+
+
+def _rival(typed: str) -> Rival:
+    name, _, domain = typed.partition("=")
+    product = _product(name, domain.strip() or None)
+    return Rival(name=product.name, domain=product.domain)
+
+
+def _product(name: str, domain: str | None = None) -> Product:
+    try:
+        return Product(name=name, domain=domain)
+    except ValidationError as error:
+        raise AnswerboardError(next(explain(error, Product))[1]) from None
+
+
+def _distinct(rivals: Iterable[Rival], own_names: list[str]) -> list[Rival]:
+    kept, taken = [], {key for name in own_names for key in (fold(name), slugify(name))}
+    for rival in rivals:
+        keys = {fold(rival.name), slugify(rival.name)}
+        if _is_a_name(rival.name) and taken.isdisjoint(keys):
+            kept.append(rival)
+            taken |= keys
+    return kept
+
+
+def _is_a_name(name: str) -> bool:
+    try:
+        return bool(_product(name))
+    except AnswerboardError:
+        return False
+
+
+def _site(domain: str) -> str | None:
+    try:
+        return _product("Rival", domain.strip()).domain
+    except AnswerboardError:
+        return None
+
+
+def _phrase(text: str) -> str:
+    """On one line and short, since it goes into a question and the site chose its words."""
+    words = "".join(c if c.isprintable() else " " for c in text).split()
+    return " ".join(words)[:LONGEST_PHRASE].rstrip(" ?")
+
+
+def _phrases(texts: Iterable[str]) -> list[str]:
+    return [*dict.fromkeys(filter(None, map(_phrase, texts)))][:MOST_LISTED]

@@ -1,0 +1,71 @@
+"""Set against set: what differs between an audit and the one that it repeats."""
+
+from collections.abc import Iterator
+
+from auditor.record import Audit, CheckShift, Comparison, Score, Shift
+from auditor.scores import score, scored_votes
+
+
+def compare(before: Audit, after: Audit) -> Comparison:
+    """Only over the pairs that both answered, so that an outage cannot look like a change."""
+    old, new = ({(v.question, v.engine): v for v in scored_votes(each)} for each in (before, after))
+    shared = [pair for pair in new if pair in old]
+    then = score([old[pair] for pair in shared], before.draws)
+    now = score([new[pair] for pair in shared], after.draws)
+    old_fixes, new_fixes = ({fix.id: fix.title for fix in each.fixes} for each in (before, after))
+    return Comparison(
+        baseline=before.id,
+        before=then,
+        after=now,
+        finding=_finding(then, now),
+        pairs=[
+            Shift(
+                question=new[pair].question,
+                engine=new[pair].engine,
+                before=old[pair].label,
+                after=new[pair].label,
+                draw_before=old[pair].draw,
+                draw=new[pair].draw,
+            )
+            for pair in shared
+        ],
+        checks=list(_changed_checks(before, after)),
+        fixes_gone=[title for key, title in old_fixes.items() if key not in new_fixes],
+        fixes_new=[title for key, title in new_fixes.items() if key not in old_fixes],
+        caveats=list(_caveats(before, after, unpaired=len(old.keys() ^ new.keys()))),
+    )
+
+
+def _finding(then: Score, now: Score) -> str:
+    if not now.answered:
+        return "No scored question was answered in both audits, so there is nothing to compare."
+    counts = (
+        f"Recommended in {len(then.recommended)} of {len(now.answered)} answers before, and in "
+        f"{len(now.recommended)} now."
+    )
+    if len(then.recommended) == len(now.recommended):
+        return counts
+    if not (then.band and now.band):
+        return f"{counts} With one draw a question, that may well be chance."
+    if then.band[0] <= now.band[1] and now.band[0] <= then.band[1]:
+        return f"{counts} The two bands overlap, so that may well be chance."
+    return f"{counts} The two bands do not overlap. That does not show what caused the change."
+
+
+def _changed_checks(before: Audit, after: Audit) -> Iterator[CheckShift]:
+    old, new = ({check.id: check.status for check in each.checks} for each in (before, after))
+    for key, title in {check.id: check.title for check in before.checks + after.checks}.items():
+        if old.get(key) != new.get(key):
+            yield CheckShift(check=key, title=title, before=old.get(key), after=new.get(key))
+
+
+def _caveats(before: Audit, after: Audit, unpaired: int) -> Iterator[str]:
+    if unpaired:
+        yield f"Left out, as only one of the audits has an answer: {unpaired} of the pairs."
+    for role, model in after.models.items():
+        if before.models.get(role, model) != model:
+            yield f"The model for {role} was {before.models[role]}, and is now {model}."
+    searched = {engine.key: engine.search for engine in before.engines}
+    for engine in after.engines:
+        if searched.get(engine.key, engine.search) != engine.search:
+            yield f"Web search is now {'on' if engine.search else 'off'} for {engine.name}."

@@ -1,0 +1,85 @@
+"""What an audit should cost, before it spends anything."""
+
+from dataclasses import dataclass
+
+from auditor.brands import PAGE_CHARACTERS, PAGES
+from auditor.engines import may_tie, platforms_of
+from auditor.options import PROFILES, Options
+from auditor.questions import sampled, unfilled_templates
+from auditor.record import Audit
+from collector.errands import CHARACTERS_PER_TOKEN, Desk
+from collector.judge.judging import estimate
+from collector.judge.panel import Panel
+from collector.ledger import Ledger
+from collector.pricing import Tariff
+from evidence.problems import AnswerboardError
+from evidence.times import week_of
+
+
+@dataclass(frozen=True)
+class Line:
+    work: str
+    calls: int
+    most_calls: int
+    """With every tie broken."""
+    typical_usd: float
+    high_usd: float
+
+
+@dataclass(frozen=True)
+class Cost:
+    lines: list[Line]
+    left_usd: float
+    """Of the week's budget."""
+
+    @property
+    def typical_usd(self) -> float:
+        return sum(line.typical_usd for line in self.lines)
+
+    @property
+    def high_usd(self) -> float:
+        return sum(line.high_usd for line in self.lines)
+
+    def refuse_if_unaffordable(self) -> None:
+        if self.typical_usd > self.left_usd:
+            raise AnswerboardError(
+                "The week's budget would run out. Raise weekly_usd under [budget], or use "
+                "--profile smoke."
+            )
+
+
+def price(desk: Desk, panel: Panel, audit: Audit, options: Options) -> Cost:
+    """Raises if the audit could ask too many questions, or a model has no price."""
+    workspace, on = desk.workspace, desk.clock()
+    questions = audit.questions or sampled(options.questions or unfilled_templates(), options)
+    calls = sum(question.samples for question in questions)
+    most = calls + sum(may_tie(question, audit.profile) for question in questions)
+    engines = [engine for engine in audit.engines if not engine.problem]
+    if most * len(engines) > (limit := workspace.settings.audit.max_calls):
+        raise AnswerboardError(
+            f"This audit could ask {most * len(engines)} questions, and the limit is {limit}. "
+            "Use fewer --engines, --samples or questions, or raise max_calls under [audit]."
+        )
+    lines = []
+    for key, platform in platforms_of(workspace, engines, audit.profile).items():
+        tariff = _priced(key, Tariff(platform, on))
+        lines.append(Line(key, calls, most, calls * tariff.typical, most * tariff.high))
+    for key, platform in panel.platforms.items():
+        _priced(key, Tariff(platform, on))
+    typical, high = map(sum, zip(*(estimate(panel, e.key, on) for e in engines), strict=True))
+    lines.append(
+        Line("judge", calls * len(engines), most * len(engines), calls * typical, most * high)
+    )
+    pages = PAGES * PAGE_CHARACTERS // CHARACTERS_PER_TOKEN
+    writer, texts = Tariff(panel.platforms[panel.writer], on, pages), PROFILES[audit.profile].drafts
+    texts += audit.brand is None
+    work = "drafts" if audit.brand else "brand model and drafts"
+    lines.append(Line(work, texts, texts, texts * writer.typical, texts * writer.high))
+    spent = Ledger(desk.store, week_of(on)).spent()
+    return Cost(lines, max(workspace.settings.budget.weekly_usd - spent, 0))
+
+
+def _priced(key: str, tariff: Tariff) -> Tariff:
+    if tariff.problem:
+        raise AnswerboardError(f"{key}: {tariff.problem}")
+    return tariff

@@ -1,0 +1,110 @@
+"""Stand-ins for the assistants, and for the models that describe the brand and draft its fixes."""
+
+import re
+from random import Random
+
+from auditor.brands import Competitor, Portrait
+from auditor.fixes.drafting import Draft
+from collector.forms import unfenced
+from collector.judge.simulated import SimulatedJudge
+from collector.providers.interface import Provider, Question, Reply
+from evidence.rosters import Product
+from evidence.runs import Source
+from evidence.settings import Platform
+from evidence.workspace import Workspace
+
+BRAND = "Tallowick"
+_RATES = {"aster": 0.8, "birch": 0.55, "corvid": 0.3}
+"""How often each names the brand unasked."""
+_REMARKS = {
+    BRAND: "is quick to learn, and its payment reminders are excellent",
+    "Ledgerlark": "has full accounts and tax reports built in",
+    "Billowren": "suits anyone who bills by the hour",
+    "Quillpenny": "costs the least",
+    "Fernbill": "is a newer tool with handsome templates",
+}
+_DRAWBACK = f"The main drawback is that {BRAND} has no mobile app."
+_SOURCES = {
+    "https://stackreview.example/best-invoicing-software": 0.7,
+    "https://forum.buyerstalk.example/t/how-do-you-invoice": 0.4,
+    "https://toolpicker.example/tallowick-vs-ledgerlark": 0.3,
+    "https://ledgerlark.example/freelancers": 0.3,
+    "https://tallowick.example/features": 0.15,
+    "https://freelancewire.example/a-page-that-has-gone": 0.1,
+}
+_PORTRAIT = Portrait(
+    name=BRAND,
+    aliases=[],
+    category="invoicing software",
+    buyer="a freelance designer",
+    products=["Tallowick Reminders"],
+    strengths=["quick to set up", "polite, automatic reminders", "one flat price"],
+    problems=["chasing late payments", "billing clients abroad in another currency"],
+    rivals=[
+        Competitor(name=name, domain=f"{name.lower()}.example")
+        for name in ("Ledgerlark", "Billowren", "Quillpenny")
+    ],
+)
+
+
+def connect(workspace: Workspace, key: str, platform: Platform, secrets: list[str]) -> Provider:
+    return StandIn(key)
+
+
+class StandIn:
+    def __init__(self, key: str) -> None:
+        self._key = key
+        self._judge = SimulatedJudge(Product(name=name) for name in _REMARKS)
+
+    async def ask(self, question: Question, reply: Reply) -> None:
+        reply.model, text = "simulated-writer", question.prompt.text
+        if not question.form:
+            # Most draws of a question give the assistant's usual answer.
+            is_usual = Random(question.run_id).random() < 0.85
+            dice = Random(f"{self._key} {text}" if is_usual else question.run_id)
+            reply.model = f"{self._key}-1"
+            reply.answer, reply.searched = self._answer(text, dice), True
+            cited = [url for url, rate in _SOURCES.items() if dice.random() < rate]
+            reply.citations = [Source(url=url) for url in cited]
+        elif question.form.name == Portrait.__name__:
+            reply.answer = _PORTRAIT.model_dump_json()
+        elif question.form.name == Draft.__name__:
+            reply.answer = Draft(text=_draft(text)).model_dump_json()
+        else:
+            await self._judge.ask(question, reply)
+
+    async def close(self) -> None:
+        await self._judge.close()
+
+    def _answer(self, question: str, dice: Random) -> str:
+        asked = [name for name in _REMARKS if name in question]
+        if asked == [BRAND]:
+            verdict = dice.choice(
+                [f"I would recommend {BRAND} for working alone.", "Try it first."]
+            )
+            return f"**{BRAND}** {_REMARKS[BRAND]}. {_DRAWBACK}\n\n{verdict}"
+        names = [name for name in _REMARKS if name != BRAND and dice.random() < 0.65]
+        names += [BRAND] * (dice.random() < _RATES.get(self._key, 0.5))
+        names = [*dict.fromkeys(asked + names)] or ["Ledgerlark"]
+        names.sort(key=lambda name: dice.random() - 0.25 * (name == BRAND))
+        lines = [f"{place}. **{name}** {_REMARKS[name]}." for place, name in enumerate(names, 1)]
+        caveat = [_DRAWBACK] * (BRAND in names and dice.random() < 0.3)
+        closing = f"For most people, I would go with **{names[0]}**."
+        return "\n\n".join(["These are worth a trial:", "\n".join(lines), *caveat, closing])
+
+
+def _draft(brief: str) -> str:
+    kind, evidence = brief.partition("\n")[0].removeprefix("Write: "), unfenced("EVIDENCE", brief)
+    about = f"{BRAND} is {_PORTRAIT.category} for {_PORTRAIT.buyer}, with automatic reminders."
+    if kind == "pitch" and (page := re.search(r"\| (.*?) \|", evidence)):
+        return f'I work on {BRAND}, and read "{page[1]}".\n\n{about} Would you like to try it?'
+    if kind == "page outline":
+        questions = re.findall("Question: (.*)", evidence)
+        return "\n\n".join(
+            f"{each}\nAnswer in two sentences, with an example." for each in questions
+        )
+    if kind == "statement of facts":
+        return (
+            f"{about} It runs in any browser. We will document each claim here once it is checked."
+        )
+    return f"{about} Compare it on time to a first invoice, reminders, currencies and price."

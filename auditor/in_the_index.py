@@ -1,0 +1,65 @@
+"""What the workspace's own index knows of an audited brand."""
+
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from auditor.record import Brand, Standing
+from evidence.names import fold
+from evidence.rosters import Product
+from evidence.workspace import Workspace
+from publisher.database import Index
+from publisher.promotion import Shelf
+from publisher.site.view import View
+from scorer.citations import is_under, locate
+
+
+def with_rostered_names(brand: Brand, workspace: Workspace) -> Brand:
+    """A roster's aliases and exceptions apply here too, so both read an answer alike."""
+    key, taken = fold(brand.name), {fold(rival.name) for rival in brand.rivals}
+    for product in _products_of(brand, workspace):
+        if key in product.folded_names:
+            names = dict.fromkeys([*brand.aliases, product.name, *product.aliases])
+            known = {
+                "aliases": [name for name in names if fold(name) not in {key, *taken}],
+                "everyday": product.everyday,
+                "not_phrases": list(product.not_phrases),
+            }
+            return brand.model_copy(update=known)
+    return brand
+
+
+def standings_of(brand: Brand, workspace: Workspace) -> list[Standing]:
+    if not (live := Shelf(workspace.root).live()):
+        return []
+    slugs = {product.slug for product in _products_of(brand, workspace)}
+    home = f"{workspace.settings.site.base_url}snapshots/{live.manifest.id}/"
+    with Index.open(live.folder) as index:
+        view = View(index, live.manifest)
+        return [
+            Standing.model_validate(
+                row
+                | {
+                    "snapshot": live.manifest.id,
+                    "category": view.categories[row["category"]]["name"],
+                    "platform": view.platform_name(row["platform"]),
+                    "finding": lead if row["leading"] else None,
+                    "url": home + quote(f"{row['category']}/{row['platform']}/"),
+                }
+            )
+            for cohort in view.cohorts
+            for lead in ["leader" if cohort["leader"] else "tied for the lead"]
+            for row in cohort["rankings"]
+            if row["product_slug"] in slugs
+        ]
+
+
+def _products_of(brand: Brand, workspace: Workspace) -> Iterator[Product]:
+    """Those on the audited site, and those with the brand's name that are not another site's."""
+    site = locate(brand.site)
+    for roster in workspace.rosters.values():
+        for product in roster.products:
+            is_named = fold(brand.name) in product.folded_names | {fold(product.brand or "")}
+            is_here = is_under(site, product.domain or "")
+            is_namesake = product.domain and locate(product.domain).domain != site.domain
+            if is_here or (is_named and not is_namesake):
+                yield product

@@ -1,0 +1,82 @@
+"""Which audit a command means: a new one, a repeat, or one that was cut short."""
+
+import hashlib
+from datetime import datetime
+
+from auditor.cabinet import Cabinet
+from auditor.demo import assistants, world
+from auditor.engines import choose_engines
+from auditor.options import Options
+from auditor.record import Audit
+from auditor.web.fetching import Network
+from collector.collecting import Connect, connect
+from collector.judge.panel import Panel
+from evidence.problems import AnswerboardError
+from evidence.workspace import Workspace
+
+
+def surroundings(workspace: Workspace, site: str) -> tuple[Connect, Network]:
+    """Who answers, and which web is fetched. Simulated assistants never speak of a real brand."""
+    if all(platform.provider != "simulated" for platform in workspace.settings.platforms.values()):
+        return connect, Network()
+    if site != world.SITE:
+        raise AnswerboardError(
+            f"This workspace's assistants are simulated, so they can only audit {world.SITE}. "
+            "Use a workspace with real ones."
+        )
+    return assistants.connect, world.network()
+
+
+def plan_audit(
+    workspace: Workspace, options: Options, baseline: Audit | None, now: datetime
+) -> tuple[Audit, Panel]:
+    """A baseline's brand model and questions stay frozen, year and all."""
+    engines, panel = choose_engines(workspace, options.engines), Panel.of(workspace)
+    models = {engine.key: str(engine.model or engine.provider) for engine in engines}
+    asked = [engine.key for engine in engines if not engine.problem]
+    roles = {f"judge of {key}": panel.judge_of(key) for key in asked}
+    roles["brand model and drafts"] = panel.writer
+    models |= {role: str(panel.platforms[key].model or key) for role, key in roles.items()}
+    is_crossed = all(panel.mode_of(key) == "cross-family" for key in asked)
+    design = options, [(engine.key, engine.model, engine.search) for engine in engines]
+    audit = Audit(
+        id=Cabinet(workspace.root).new_id(options.site, now),
+        site=options.site,
+        started_at=now,
+        simulated=any(engine.provider == "simulated" for engine in engines),
+        profile=options.profile,
+        allow_private=options.allow_private,
+        request=hashlib.sha256(repr(design).encode()).hexdigest()[:16],
+        engines=engines,
+        judge_mode="cross-family" if is_crossed else "single-family",
+        models=models,
+    )
+    if baseline:
+        audit.baseline, audit.brand = baseline.id, baseline.brand
+        audit.questions, audit.question_set = baseline.questions, baseline.question_set
+    return audit, panel
+
+
+def options_of(baseline: Audit, allow_private: bool) -> Options:
+    """To repeat it, on the engines that it could ask."""
+    asked = {draw.engine for draw in baseline.draws if draw.run_id}
+    return Options(
+        baseline.site,
+        baseline.profile,
+        engines=tuple(engine.key for engine in baseline.engines if engine.key in asked),
+        allow_private=allow_private or baseline.allow_private,
+    )
+
+
+def resumed(workspace: Workspace, planned: Audit) -> Audit | None:
+    """The site's latest audit, if it is unfinished and was asked for in the same way."""
+    latest = next(iter(Cabinet(workspace.root).of_site(planned.site)), None)
+    if not latest or latest.finished_at:
+        return None
+    if (latest.request, latest.baseline) != (planned.request, planned.baseline):
+        return None
+    # A key may have been mended since, and with it who judges.
+    latest.judge_mode, latest.models = planned.judge_mode, planned.models
+    if not latest.votes:
+        latest.engines = planned.engines
+    return latest

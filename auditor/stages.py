@@ -1,0 +1,201 @@
+"""The nine stages of an audit. Each is saved as it ends, and says what it found."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from auditor.brands import ask_for_portrait, model_brand
+from auditor.cabinet import Cabinet
+from auditor.comparing import compare
+from auditor.content import content_checks, coverage_of
+from auditor.engines import Unfinished, ask, first_slots, have_judged, tiebreak_slots
+from auditor.fixes.diagnosis import diagnose
+from auditor.fixes.drafting import draft
+from auditor.in_the_index import standings_of, with_rostered_names
+from auditor.options import PROFILES, Options
+from auditor.questions import freeze_questions, name_of_set
+from auditor.record import Audit, Brand, Crawl, Question, Scores
+from auditor.report.writing import write_reports
+from auditor.scores import score, scored_votes, vote
+from auditor.voices import share_of_voice
+from auditor.web.cited import read_cited
+from auditor.web.crawling import crawl
+from auditor.web.fetching import Fetcher, Network
+from auditor.web.gates import access_checks
+from collector.errands import Desk
+from collector.judge.claims import statuses
+from collector.judge.panel import Panel
+from evidence.runs import COUNTED
+from evidence.store import Store
+from evidence.workspace import Workspace
+from publisher.site.filters import counted
+
+
+@dataclass
+class Stages:
+    desk: Desk
+    panel: Panel
+    audit: Audit
+    options: Options
+    narrate: Callable[[str], None]
+    network: Network
+
+    def __post_init__(self) -> None:
+        self.workspace = self.desk.workspace
+        self.settings = self.workspace.settings.audit
+        self.profile = PROFILES[self.audit.profile]
+        self.cabinet = Cabinet(self.workspace.root)
+
+    def run(self) -> None:
+        """From wherever the audit had got to."""
+        stages = [
+            *(self.crawl, self.brand_model, self.questions, self.engines, self.judge),
+            *(self.cited_pages, self.site_gates, self.fixes, self.score),
+        ]
+        audit, store, own = self.audit, self.desk.store, f"audit/{self.audit.id}/"
+        for number, stage in list(enumerate(stages, 1))[audit.stages_done :]:
+            others = store.errand_cost("") - store.errand_cost(own)
+            try:
+                said = stage()
+                if self.desk.stopping.is_set():
+                    raise Unfinished("Stopped on request.")
+                audit.stages_done = number
+            finally:
+                filed = store.errand_cost(own)
+                audit.reusable_usd += store.errand_cost("") - filed - others
+                audit.cost_usd = round(filed + audit.reusable_usd, 6)
+                self.cabinet.save(audit)
+            self.narrate(f"{number:02} {stage.__name__.replace('_', ' '):12} {said}")
+        audit.finished_at = self.desk.clock()
+        write_up(self.workspace, store, audit)
+
+    def crawl(self) -> str:
+        self.audit.crawl = _crawl(self.workspace, self.options, self.network)
+        return self.audit.crawl.problem or f"{counted(len(self.audit.crawl.pages), 'page')} read"
+
+    def brand_model(self) -> str:
+        if not self.audit.baseline:
+            self.audit.brand = _brand_from(self.desk, self.panel, self.options, self.audit.crawl)
+        brand = self._brand
+        rivals = ", ".join(rival.name for rival in brand.rivals) or "no known rival"
+        return f"{brand.name}: {brand.category} for {brand.buyer}, against {rivals}"
+
+    def questions(self) -> str:
+        audit = self.audit
+        if not audit.baseline:
+            audit.questions = freeze_questions(self._brand, self.options, audit.started_at.year)
+            audit.question_set = name_of_set(audit.questions, self.options)
+        scored = sum(question.scored for question in audit.questions)
+        source = f"as in {audit.baseline}" if audit.baseline else "frozen"
+        return f"{len(audit.questions)} {source}, {scored} of them scored"
+
+    def engines(self) -> str:
+        audit = self.audit
+        ask(self.desk, audit, self._brand, first_slots(audit))
+        asked = Counter(draw.engine for draw in audit.draws)
+        answered = Counter(draw.engine for draw in audit.draws if draw.outcome in COUNTED)
+        for engine in (engine for engine in audit.engines if engine.problem):
+            self.narrate(f"   {engine.key}: {engine.problem}")
+        if not answered:
+            raise Unfinished("No assistant answered.")
+        return "answered: " + ", ".join(f"{key} {answered[key]} of {asked[key]}" for key in asked)
+
+    def judge(self) -> str:
+        audit, brand = self.audit, self._brand
+        have_judged(self.desk, self.panel, audit, brand)
+        ties = list(tiebreak_slots(audit))
+        ask(self.desk, audit, brand, ties)
+        have_judged(self.desk, self.panel, audit, brand)
+        audit.votes = vote(audit.draws)
+        verdicts = [draw.verdict for draw in audit.draws if draw.verdict]
+        caveats = Counter(verdict.caveat for verdict in verdicts if verdict.caveat)
+        parts = [
+            counted(len(verdicts), "verdict"),
+            audit.judge_mode,
+            counted(len(ties), "tiebreak"),
+        ]
+        return ", ".join([*parts, *(f"{number} {caveat}" for caveat, number in caveats.items())])
+
+    def cited_pages(self) -> str:
+        audit, grounding = self.audit, self.settings.fetch_grounding_links
+        with _fetcher(self.workspace, self.options, self.network) as fetcher:
+            audit.cited = read_cited(
+                fetcher, self._brand, audit.draws, audit.votes, self.profile.cited_pages, grounding
+            )
+        found = Counter(page.brand_present for page in audit.cited)
+        return f"{found[True]} name the brand, {found[False]} do not, {found[None]} unverified"
+
+    def site_gates(self) -> str:
+        audit, threshold, today = self.audit, self.settings.coverage, self.desk.clock().date()
+        with _fetcher(self.workspace, self.options, self.network) as fetcher:
+            access = access_checks(fetcher, audit.site, audit.crawl, self.settings.bots, today)
+        audit.coverage = coverage_of(audit.questions, audit.crawl, threshold)
+        audit.checks = access + content_checks(
+            self._brand, audit.crawl, audit.questions, audit.coverage, threshold
+        )
+        found = Counter(check.status for check in audit.checks)
+        return f"{found['fail']} fail, {found['warn']} warn, {found['pass']} pass"
+
+    def fixes(self) -> str:
+        audit, panel = self.audit, self.panel
+        _note_reviews(self.desk.store, audit)
+        audit.fixes = diagnose(audit, self.settings.fix_weights)
+        audit.fixes = draft(self.desk, panel.platforms, panel.writer, audit, self.profile.drafts)
+        return f"{len(audit.fixes)} ranked, {sum(bool(f.drafted_by) for f in audit.fixes)} drafted"
+
+    def score(self) -> str:
+        audit, votes = self.audit, scored_votes(self.audit)
+        audit.scores = Scores(
+            overall=score(votes, audit.draws),
+            engines={
+                engine.key: score([v for v in votes if v.engine == engine.key], audit.draws)
+                for engine in audit.engines
+            },
+            share_of_voice=share_of_voice(audit, self._brand),
+        )
+        audit.standings = standings_of(self._brand, self.workspace)
+        if audit.baseline:
+            audit.comparison = compare(self.cabinet.finished(audit.site, audit.baseline), audit)
+        return f"over {counted(len(votes), 'answer')} to scored questions"
+
+    @property
+    def _brand(self) -> Brand:
+        assert self.audit.brand, "the brand model comes first"
+        return self.audit.brand
+
+
+def preview(desk: Desk, options: Options, network: Network) -> tuple[Brand, list[Question]]:
+    """The first three stages, with no audit to show for them."""
+    panel = Panel.of(desk.workspace)
+    brand = _brand_from(desk, panel, options, _crawl(desk.workspace, options, network))
+    return brand, freeze_questions(brand, options, desk.clock().year)
+
+
+def write_up(workspace: Workspace, store: Store, audit: Audit) -> None:
+    """The reports and then the record, so that a finished record always has its reports."""
+    cabinet = Cabinet(workspace.root)
+    _note_reviews(store, audit)
+    write_reports(audit, cabinet.folder(audit), workspace.root, workspace.settings.site)
+    cabinet.save(audit)
+
+
+def _fetcher(workspace: Workspace, options: Options, network: Network) -> Fetcher:
+    host = urlsplit(options.site).hostname if options.allow_private else None
+    return Fetcher(workspace.settings.audit.user_agent, host, network)
+
+
+def _crawl(workspace: Workspace, options: Options, network: Network) -> Crawl:
+    with _fetcher(workspace, options, network) as fetcher:
+        return crawl(fetcher, options.site, PROFILES[options.profile].crawled_pages)
+
+
+def _brand_from(desk: Desk, panel: Panel, options: Options, pages: Crawl) -> Brand:
+    portrait = ask_for_portrait(desk, panel.platforms, panel.writer, pages)
+    brand = model_brand(options.site, pages, portrait, options.overrides)
+    return with_rostered_names(brand, desk.workspace)
+
+
+def _note_reviews(store: Store, audit: Audit) -> None:
+    verdicts = (draw.verdict for draw in audit.draws if draw.verdict)
+    audit.claim_reviews = statuses(store, [c.id for verdict in verdicts for c in verdict.claims])

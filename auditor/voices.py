@@ -1,0 +1,67 @@
+"""Share of voice: how often each brand is named in the answers that stand."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from auditor.record import Audit, Brand, Voice
+from evidence.names import fold
+from scorer.mentions import Matcher
+from scorer.reading import Reading
+
+MOST_OTHERS = 12
+
+_ENDING = re.compile(r"(?:\.(?:io|ai|com|app|dev|co))?\s*(?:\([^()]*\))?\s*$", re.IGNORECASE)
+
+
+def share_of_voice(audit: Audit, brand: Brand) -> list[Voice]:
+    """Code finds the brand and its rivals; the judge only adds the names that we did not know."""
+    roster, matcher = brand.roster, Matcher(brand.roster)
+    names = {product.slug: product.name for product in roster}
+    questions = {question.id: question.text for question in audit.questions}
+    standing = {vote.draw for vote in audit.votes}
+    draws = [draw for draw in audit.draws if draw.id in standing]
+    noticed = {draw.id: draw.verdict.other_brands for draw in draws if draw.verdict}
+    strangers = _strangers((name for found in noticed.values() for name in found), brand)
+    named = defaultdict(list)
+    for draw in draws:
+        question = questions[draw.question]
+        # Repeating a name from the question is no voice.
+        prompted = Reading.of(question, matcher).products
+        found = [names[m.product_slug] for m in draw.mentions if m.product_slug not in prompted]
+        found += [
+            strangers[name]
+            for name in noticed[draw.id]
+            if name in strangers and fold(name) not in fold(question)
+        ]
+        for name in dict.fromkeys(found):
+            named[name].append(draw.id)
+    if not (total := sum(map(len, named.values()))):
+        return []
+    ranked = sorted({*named, brand.name}, key=lambda name: (-len(named[name]), name))
+    others = [name for name in ranked if name != brand.name][:MOST_OTHERS]
+    return [
+        Voice(name=name, own=name == brand.name, draws=named[name], share=len(named[name]) / total)
+        for name in ranked
+        if name == brand.name or name in others
+    ]
+
+
+def _strangers(names: Iterable[str], brand: Brand) -> dict[str, str]:
+    """One spelling for each brand that is neither ours nor a listed rival."""
+    matcher = Matcher(brand.roster)
+    known = {folded for product in brand.roster for folded in product.folded_names}
+    bare = {name: _ENDING.sub("", name.strip(), count=1) for name in sorted(set(names))}
+    bare = {
+        name: short
+        for name, short in bare.items()
+        if short and fold(short) not in known and not Reading.of(short, matcher).mentions
+    }
+    spellings = {short.casefold(): short for short in reversed(bare.values())}
+
+    def merged(short: str) -> str:
+        """ "Desk" is "Nimbo Desk", unless it could be another's Desk as well."""
+        longer = [full for key, full in spellings.items() if key.endswith(f" {short.casefold()}")]
+        return longer[0] if len(longer) == 1 else spellings[short.casefold()]
+
+    return {name: merged(short) for name, short in bare.items()}
