@@ -11,6 +11,9 @@ from selectolax.lexbor import LexborHTMLParser
 from auditor.web.addresses import web_address
 from auditor.web.replies import Reply
 
+MOST_LINKS = 2000
+"""Resolving them is most of the cost of reading a page that has tens of thousands."""
+
 _UNSEEN = "script, style, noscript, template, svg, iframe, title, [hidden]"
 _BLOCKS = (
     "address, article, aside, blockquote, br, button, dd, div, dt, figcaption, footer, h1, h2, h3, "
@@ -76,9 +79,10 @@ def _links(tree: LexborHTMLParser, url: str) -> Iterator[str]:
     if base := tree.css_first("base[href]"):
         with suppress(ValueError):
             url = str(web_address(base.attributes["href"] or "", url))
-    for link in tree.css("a[href]"):
+    targets = dict.fromkeys(link.attributes["href"] or "" for link in tree.css("a[href]"))
+    for target in list(targets)[:MOST_LINKS]:
         with suppress(ValueError):  # mailto: and the like
-            yield str(web_address((link.attributes["href"] or "").strip(), url))
+            yield str(web_address(target.strip(), url))
 
 
 def _schema_types(tree: LexborHTMLParser) -> Iterator[str]:
