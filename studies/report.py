@@ -1,13 +1,10 @@
 """A folder that stands alone: the report, its data, and what was frozen."""
 
 import json
-from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
-
 from evidence.tables import write_csv
+from publisher.site.templating import environment
 from studies.findings import TABLES, Group
 from studies.measures import Record
 from studies.registration import Study
@@ -40,14 +37,13 @@ def _write_table(path: Path, rows: list[Record]) -> None:
 
 
 def _render(study: Study, findings: Record, tables: list[str]) -> str:
-    templates, settings = files("site_templates"), study.workspace.settings
-    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    jinja, settings = environment(study.workspace.root), study.workspace.settings
     jinja.filters |= {
-        "percent": lambda share: "–" if share is None else f"{share:.1%}",
-        "points": lambda share: "–" if share is None else f"± {100 * share:.1f}",
+        "rate": lambda share: "–" if share is None else f"{share:.1%}",
+        "margin": lambda share: "–" if share is None else f"± {100 * share:.1f}",
         "known": lambda count: "–" if count is None else count,
     }
-    return jinja.from_string((templates / "study.html").read_text("utf-8")).render(
+    return jinja.get_template("study.html").render(
         findings,
         study=study,
         tables=tables,
@@ -55,7 +51,7 @@ def _render(study: Study, findings: Record, tables: list[str]) -> str:
         category=settings.categories[study.protocol.category].name,
         platforms={key: platform.name for key, platform in settings.platforms.items()},
         prompts={prompt.id: prompt.text for prompt in study.pack.prompts},
-        css=Markup((templates / "static" / "site.css").read_text("utf-8")),
+        site=settings.site,
     )
 
 
