@@ -101,7 +101,7 @@ def hostile() -> Audit:
             return [spoil(each, key) for each in value]
         if isinstance(value, str) and key in ("url", "urls", "final_url"):
             return f"{value}?){HOSTILE}" if "ledgero" in value else "javascript:alert(1)"
-        return f"{value} {HOSTILE}" if isinstance(value, str) and key in attacked else value
+        return f"{value} {HOSTILE}" if value and key in attacked else value
 
     return Audit.model_validate(spoil(verify().model_dump()))
 

@@ -9,6 +9,7 @@ from collector.judge.verdicts import Claim, ClaimStatus
 from evidence.runs import COUNTED
 from evidence.slugs import slugify
 from publisher.site.answers import render_answer
+from scorer.visible import read_visible
 
 _RISKS_FIRST = ("risk", "praise", "neutral_fact")
 
@@ -38,7 +39,8 @@ class View:
             **self.questions,
             **{page.id: page.title.strip() or page.url for page in audit.crawl.pages},
             **{page.id: page.title.strip() or page.url for page in audit.cited},
-            **{check.id: check.title for check in audit.checks},
+            # A title says what should be so, and alone would read as a pass.
+            **{check.id: f"{check.status.capitalize()}: {check.title}" for check in audit.checks},
             **{fix.id: fix.title for fix in audit.fixes},
             **{each.claim.id: each.claim.text for each in self.claims},
             **{draw.id: self._caption(draw) for draw in audit.draws},
@@ -65,6 +67,11 @@ class View:
             for mention in draw.mentions
         )
         return render_answer(draw.text, spans)
+
+    @staticmethod
+    def as_read(quote: str) -> str:
+        """A quote is cut from an answer's Markdown, asterisks and all."""
+        return read_visible(quote).text.strip() or quote
 
     @staticmethod
     def flags(draw: Draw) -> list[str]:
