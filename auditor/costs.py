@@ -21,7 +21,7 @@ class Line:
     work: str
     calls: int
     most_calls: int
-    """With every tie broken."""
+    """With every tie broken, and every text written twice."""
     typical_usd: float
     high_usd: float
 
@@ -74,7 +74,7 @@ def price(desk: Desk, panel: Panel, audit: Audit, options: Options) -> Cost:
     writer, texts = Tariff(panel.platforms[panel.writer], on, pages), PROFILES[audit.profile].drafts
     texts += audit.brand is None
     work = "drafts" if audit.brand else "brand model and drafts"
-    lines.append(Line(work, texts, texts, texts * writer.typical, texts * writer.high))
+    lines.append(Line(work, texts, 2 * texts, texts * writer.typical, 2 * texts * writer.high))
     spent = Ledger(desk.store, week_of(on)).spent()
     return Cost(lines, max(workspace.settings.budget.weekly_usd - spent, 0))
 

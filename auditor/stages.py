@@ -119,9 +119,13 @@ class Stages:
 
     def cited_pages(self) -> str:
         audit, grounding = self.audit, self.settings.fetch_grounding_links
+        most, geminis = (
+            self.profile.cited_pages,
+            [e.key for e in audit.engines if e.provider == "gemini"],
+        )
         with _fetcher(self.workspace, self.options, self.network) as fetcher:
             audit.cited = read_cited(
-                fetcher, self._brand, audit.draws, audit.votes, self.profile.cited_pages, grounding
+                fetcher, self._brand, audit.draws, audit.votes, most, grounding, geminis
             )
         found = Counter(page.brand_present for page in audit.cited)
         return f"{found[True]} name the brand, {found[False]} do not, {found[None]} unverified"

@@ -1,6 +1,7 @@
 """Which rostered products an answer names, where, in what order, and by which rule."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -166,10 +167,11 @@ class _Pass:
             return "address"
         if rule := self._asides.get(start):
             return rule
-        for first, last, slugs in self._vetoed:
-            is_longer = start <= first and last <= end
-            if first < end and start < last and not is_longer and term.products[0].slug in slugs:
-                return "not_phrase"
+        for at in range(start, end) if self._vetoed else ():
+            for first, last, slugs in self._vetoed.get(at, ()):
+                is_longer = start <= first and last <= end
+                if not is_longer and term.products[0].slug in slugs:
+                    return "not_phrase"
         return None
 
     def _brand_rule(self, term: Term, start: int, end: int) -> str | None:
@@ -236,10 +238,14 @@ class _Pass:
         return {at: rule for rule, found in spans.items() for span in found for at in range(*span)}
 
     @cached_property
-    def _vetoed(self) -> list[tuple[int, int, set[str]]]:
-        return [
-            (start, end, self.matcher.vetoes[key])
-            for key, start, end in self.spots
-            if key in self.matcher.vetoes
-            and "inside" not in (left_edge(self.text, start), right_edge(self.text, end))
-        ]
+    def _vetoed(self) -> dict[int, list[tuple[int, int, set[str]]]]:
+        """For each character, the phrases over it, with the products that they are not."""
+        over = defaultdict(list)
+        for key, start, end in self.spots:
+            if (slugs := self.matcher.vetoes.get(key)) and "inside" not in (
+                left_edge(self.text, start),
+                right_edge(self.text, end),
+            ):
+                for at in range(start, end):
+                    over[at].append((start, end, slugs))
+        return over

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, TypedDict
@@ -55,6 +55,7 @@ class Visible:
     _pieces: list[str]
     _origins: list[ByteRange]
     """Where each piece of `text` is written in the source."""
+    _placed: dict[int, tuple[int, int, int]] = field(default_factory=dict)
     _cursor: tuple[int, int] = (0, 0)
 
     def source_span(self, start: int, end: int) -> tuple[int, int]:
@@ -67,14 +68,19 @@ class Visible:
 
     def _source_of(self, index: int) -> tuple[int, int]:
         number = bisect_right(self._starts, index) - 1
-        shown, origin = self._pieces[number], self._origins[number]
-        base = self._character_at(origin["start"])
-        written = self.source[origin["start"] : origin["end"]].decode()
-        lead = written.replace("\n", " ").find(shown.replace("\n", " "))
+        if number not in self._placed:
+            self._placed[number] = self._place(self._pieces[number], self._origins[number])
+        base, lead, length = self._placed[number]
         if lead < 0:  # an entity: what is shown stands for all that was written
-            return base, base + len(written)
+            return base, base + length
         at = base + lead + index - self._starts[number]
         return at, at + 1
+
+    def _place(self, shown: str, origin: ByteRange) -> tuple[int, int, int]:
+        """Where a piece is written, how far into that it shows, and its written length."""
+        written = self.source[origin["start"] : origin["end"]].decode()
+        lead = written.replace("\n", " ").find(shown.replace("\n", " "))
+        return self._character_at(origin["start"]), lead, len(written)
 
     def _character_at(self, byte: int) -> int:
         """Counted on from the last call, since spans are asked for in reading order."""

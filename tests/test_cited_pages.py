@@ -212,3 +212,9 @@ def test_a_brand_on_a_sub_path_owns_only_that_path():
     links = ["https://brixly.example/quorva/pricing", "https://brixly.example/quorva-review"]
     rows = cited(Web(), draw("a", *links), most_pages=0, brand=brand)
     assert {row.url: row.owner for row in rows} == {links[0]: "Quorva", links[1]: "Brixly"}
+
+
+def test_a_page_too_long_to_search_proves_no_absence():
+    row = only_row(html("A guide", f"<p>Brixly. {'More words. ' * 9000} Quorva.</p>"))
+    assert (row.brand_present, row.rivals_present) == (None, ["Brixly"])
+    assert "first 100,000 characters" in row.unverified

@@ -19,6 +19,7 @@ GROUNDING_HOST = "vertexaisearch.cloud.google.com"
 ARCHIVE = "https://web.archive.org/web/2id_/"
 """Before an address, it leads to a copy of that page without the archive's own toolbar."""
 MOST_ARCHIVED = 25
+MOST_CHARACTERS = 100_000
 FEWEST_CHARACTERS = 200
 """With scripts and less text than this, a page is a shell that proves no absence."""
 
@@ -171,7 +172,9 @@ def _merged(pages: list[_Cited]) -> list[_Cited]:
 
 def _row(id: str, page: _Cited, brand: Brand, names: Names, draws: list[Draw]) -> CitedPage:
     owner = owner_of(page.location, brand)
-    presence = names.on(page.text)
+    presence = names.on(page.text[:MOST_CHARACTERS])
+    if len(page.text) > MOST_CHARACTERS and not presence.brand:
+        page.unverified = f"The brand is not in its first {MOST_CHARACTERS:,} characters."
     return CitedPage(
         id=id,
         url=page.url,
