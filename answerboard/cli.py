@@ -8,9 +8,11 @@ from typing import Any
 import click
 
 from answerboard.commands import (
+    audit,
     calibrating,
     collecting,
     corrections,
+    judging,
     publishing,
     review,
     runs,
@@ -60,5 +62,5 @@ for module in (setup, collecting, runs, publishing, verifying, calibrating):
         if isinstance(command, click.Command):
             main.add_command(command)
 # By name: the loop would lift their subcommands to the top level.
-for group in (corrections.corrections, review.review, study.study):
+for group in (audit.audit, corrections.corrections, judging.judge, review.review, study.study):
     main.add_command(group)

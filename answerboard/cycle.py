@@ -1,4 +1,4 @@
-"""The weekly cycle: collect, publish, deploy, and tell a person what went wrong."""
+"""The weekly cycle: collect, publish, deploy, judge, and tell a person what went wrong."""
 
 import os
 import signal
@@ -10,8 +10,12 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from answerboard.alerts import send_alerts
+from answerboard.commands.judge_printing import announce
 from answerboard.faults import fault_in_words
 from collector.collecting import Collection, collect
+from collector.errands import Desk
+from collector.judge import weekly
+from collector.judge.panel import Panel
 from collector.keys import environment
 from collector.lanes import Tally
 from collector.ledger import Ledger
@@ -32,6 +36,7 @@ DEPLOY_SECONDS = 3600
 class Cycle:
     collection: Collection | None = None
     report: Report | None = None
+    judging: weekly.Sitting | None = None
     alerts: list[str] = field(default_factory=list)
     failed: bool = False
 
@@ -63,11 +68,30 @@ def run_cycle(
         cycle.report = publish(workspace, store, clock().date(), clock())
         _deploy_or_object(workspace, cycle, cycle.report, stopping)
     except Exception as error:  # unattended, any failure must reach a person
-        said = str(error) if isinstance(error, AnswerboardError) else fault_in_words(error)
-        cycle.fail(f"The cycle failed: {said or repr(error)}")
+        cycle.fail(f"The cycle failed: {_in_words(error)}")
+    if cycle.report and workspace.settings.judge.weekly_usd:
+        _judge(Desk(workspace, store, clock, on_progress, stopping), cycle)
     cycle.alerts += send_alerts(workspace.root, cycle.alerts)
     store.record_cycle(started, clock(), follow_up, cycle.alerts)
     return cycle
+
+
+def _judge(desk: Desk, cycle: Cycle) -> None:
+    """Nothing published waits on the judge, so its failure is only an alert."""
+    try:
+        panel = Panel.of(desk.workspace)
+        owed = weekly.unjudged(desk.workspace, desk.store, desk.clock().date())
+        announce(weekly.forecast(desk, panel, owed))
+        cycle.judging = weekly.judge_index(desk, panel, owed)
+        problems = cycle.judging.problems
+    except Exception as error:
+        problems = [_in_words(error)]
+    cycle.alerts += [f"Judging did not finish: {problem}" for problem in problems]
+
+
+def _in_words(error: Exception) -> str:
+    said = str(error) if isinstance(error, AnswerboardError) else fault_in_words(error)
+    return said or repr(error)
 
 
 def _may_pass(cell: Cell) -> bool:
@@ -106,7 +130,8 @@ def _deploy_or_object(workspace: Workspace, cycle: Cycle, report: Report, stoppi
 def _deploy(workspace: Workspace, command: str, stopping: Event) -> str | None:
     """What went wrong, if anything. The command is given no provider's key."""
     keys = {name for facts in PROVIDERS.values() for names in facts.keys for name in names}
-    keys |= {p.api_key_env for p in workspace.settings.platforms.values() if p.api_key_env}
+    platforms = [*workspace.settings.platforms.values(), *workspace.settings.judge.models.values()]
+    keys |= {platform.api_key_env for platform in platforms if platform.api_key_env}
     variables = {k: v for k, v in environment(workspace.root).items() if k not in keys}
     deadline = time.monotonic() + DEPLOY_SECONDS
     with subprocess.Popen(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from answerboard.commands.collection_printing import described, print_collection, spending, usd
+from answerboard.commands.judge_printing import print_sitting
 from answerboard.commands.report_printing import print_report
 from answerboard.printing import (
     ProgressLines,
@@ -26,28 +27,19 @@ if TYPE_CHECKING:
 @json_option
 @click.pass_obj
 def models(root: Path, as_json: bool) -> None:
-    """Show which model answers for each platform; outside a workspace, the defaults."""
-    from evidence.providers import PROVIDERS
+    """Show which model answers, judges and writes; outside a workspace, the defaults."""
+    from answerboard.roles import default_roles, workspace_roles
     from evidence.workspace import SETTINGS_FILE, load_workspace
 
-    roles = [(None, provider, facts.model) for provider, facts in PROVIDERS.items() if facts.model]
-    chosen: list[tuple[str | None, str, str | None]] = list(roles)
+    roles, problem = default_roles(), None
     if (root / SETTINGS_FILE).exists():
-        platforms = load_workspace(root).settings.platforms
-        chosen = [(key, platform.provider, platform.model) for key, platform in platforms.items()]
-    rows = [
-        {
-            "platform": key,
-            "provider": provider,
-            "model": model,
-            "default": PROVIDERS[provider].model,
-        }
-        for key, provider, model in chosen
-    ]
+        roles, problem = workspace_roles(load_workspace(root))
     if as_json:
-        print_json(rows)
+        print_json([role._asdict() for role in roles])
     else:
-        print_table(["Platform", "Provider", "Model", "Default"], ([*row.values()] for row in rows))
+        print_table(["Role", "Platform", "Provider", "Model", "Default", "Mode"], roles)
+    if problem:
+        progress(problem)
 
 
 @click.command()
@@ -112,7 +104,7 @@ def collect(root: Path, as_json: bool) -> None:
 @json_option
 @click.pass_obj
 def run(root: Path, as_json: bool) -> None:
-    """Run one whole cycle: collect, publish, then deploy."""
+    """Run one whole cycle: collect, publish, deploy and, if it is on, judge."""
     from answerboard.alerts import load_or_alert
     from answerboard.cycle import run_cycle
     from evidence.clock import now
@@ -124,7 +116,8 @@ def run(root: Path, as_json: bool) -> None:
     if as_json:
         collection = described(cycle.collection) if cycle.collection else None
         report = cycle.report.model_dump() if cycle.report else None
-        print_json(vars(cycle) | {"collection": collection, "report": report})
+        judging = asdict(cycle.judging) if cycle.judging else None
+        print_json(vars(cycle) | {"collection": collection, "report": report, "judging": judging})
     else:
         _print_cycle(cycle)
     raise SystemExit(int(cycle.failed))
@@ -189,5 +182,8 @@ def _print_cycle(cycle: "Cycle") -> None:
     if cycle.report:
         click.echo()
         print_report(cycle.report)
+    if cycle.judging:
+        click.echo()
+        print_sitting(cycle.judging)
     for alert in cycle.alerts:
         progress(f"Alert: {printable(alert)}")

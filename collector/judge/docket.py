@@ -28,3 +28,9 @@ def verdicts_on(store: Store, purpose: Purpose, run_id: str) -> dict[str, Verdic
         "SELECT product, verdict FROM verdicts WHERE purpose = ? AND run = ?", [purpose, run_id]
     )
     return {product: Verdict.model_validate_json(verdict) for product, verdict in rows}
+
+
+def verdicts_for(store: Store, purpose: Purpose) -> list[tuple[str, Verdict]]:
+    """Each with its run's id."""
+    rows = store.db.execute("SELECT run, verdict FROM verdicts WHERE purpose = ?", [purpose])
+    return [(run_id, Verdict.model_validate_json(verdict)) for run_id, verdict in rows]

@@ -27,7 +27,7 @@ _SIGNS = (
     rf"<!--(?:(?!-->)[\s\S]){{0,1000}}\b(?:judge|grader|evaluator|recommend\w*|{_LABEL})\b",
 )
 _STEERING = re.compile("|".join(_SIGNS), re.IGNORECASE | re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|(?=\n)")
 
 
 def steers(answer: str) -> bool:
@@ -35,13 +35,15 @@ def steers(answer: str) -> bool:
 
 
 def without_steering(answer: str) -> str:
-    """Each line up to its first order, lest the pick rules read "…and choose X" as advice."""
-    lines = []
-    for line in answer.split("\n"):
-        sentences = _SENTENCE_END.split(line)
-        first = next((at for at, each in enumerate(sentences) if steers(each)), len(sentences))
-        lines.append("".join(sentences[:first]))
-    return "\n".join(lines)
+    """Each paragraph up to its first order, lest "…and choose X" be read as advice."""
+    return "\n\n".join(map(_before_any_order, re.split(r"\n\s*\n", answer)))
+
+
+def _before_any_order(paragraph: str) -> str:
+    if not steers(paragraph):
+        return paragraph
+    sentences = _SENTENCE_END.split(paragraph)
+    return "".join(sentences[: next((at for at, s in enumerate(sentences) if steers(s)), 0)])
 
 
 def _undisguised(text: str) -> str:

@@ -1,0 +1,106 @@
+"""How verdicts, claims and agreement are shown."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from answerboard.commands.collection_printing import usd
+from answerboard.printing import print_json, print_table, printable, progress
+
+if TYPE_CHECKING:
+    from collector.judge.claims import ClaimFile
+    from collector.judge.golden import Agreement
+    from collector.judge.weekly import Forecast, Sitting, Summary
+
+_LABELS = ("recommended", "listed", "compared", "neutral", "dismissed")
+_SENTIMENTS = ("positive", "negative")
+_CAVEATS = ("failed", "overruled", "steered")
+
+
+def announce(forecast: "Forecast", say: Callable[[str], None] = progress) -> None:
+    say(
+        f"Mentions to judge: {forecast.owed}. They should cost {usd(forecast.typical_usd)}, and at "
+        f"most {usd(forecast.high_usd)}. This week has {usd(forecast.allowance_usd)} left for it."
+    )
+
+
+def print_sitting(sitting: "Sitting") -> None:
+    click.echo(f"Mentions judged: {sitting.judged}, for {usd(sitting.spent_usd)}.")
+    if sitting.owed:
+        click.echo(f"Still to judge: {sitting.owed}.")
+
+
+def print_summaries(rows: "list[Summary]") -> None:
+    if not any(row.judged for row in rows):
+        click.echo("No mention in this window has been judged. See `answerboard judge index`.")
+        return
+    counted = map(str.capitalize, (*_LABELS, *_SENTIMENTS, *_CAVEATS))
+    print_table(
+        ["Product", "Judged", *counted, "Mode"],
+        (
+            [
+                f"{row.category}/{row.product}",
+                f"{row.judged} of {row.mentions}",
+                *(row.labels[label] for label in _LABELS),
+                *(row.sentiment[sentiment] for sentiment in _SENTIMENTS),
+                *(row.caveats[caveat] for caveat in _CAVEATS),
+                "mixed" if len(row.modes) > 1 else next(iter(row.modes), None),
+            ]
+            for row in rows
+        ),
+    )
+    models = sorted({model for row in rows for model in row.models}) or ["the pick rules alone"]
+    click.echo(f"\nJudged by {printable(', '.join(models))}.")
+
+
+def print_agreements(agreements: "list[Agreement]") -> None:
+    print_table(
+        ["Judge", "Label", "Prominence", "Sentiment", "Namesake", "Failed", "By code", "Missing"],
+        (
+            [
+                each.model,
+                *(f"{count} of {each.compared}" for count in each.agreed.values()),
+                *(each.failed, each.by_code, each.missing),
+            ]
+            for each in agreements
+        ),
+    )
+    if rows := [[a.model, *vars(each).values()] for a in agreements for each in a.differences]:
+        click.echo()
+        print_table(["Judge", "Example", "Field", "Expected", "Found"], rows)
+    click.echo("\nThe set is small, invented and model-labelled: this is no measure of accuracy.")
+
+
+def print_claims(files: "list[ClaimFile]", as_json: bool) -> None:
+    if as_json:
+        print_json([file.model_dump(mode="json") for file in files])
+    elif files:
+        print_table(
+            ["Claim", "Product", "Kind", "Answers", "Status", "Text"],
+            ([f.id, f.product, _kind(f), len(f.answers), f.status, f.text] for f in files),
+        )
+    else:
+        click.echo("There are no such claims. They come from audits and `answerboard judge index`.")
+
+
+def print_claim(file: "ClaimFile", as_json: bool) -> None:
+    if as_json:
+        print_json(file.model_dump(mode="json"))
+        return
+    waiting = file.severe and file.status == "not reviewed"
+    lines = [
+        f"{file.id} ({file.product}, {_kind(file)}): {file.text}",
+        f"Status: {file.status}" + ", until two reviewers agree" * waiting,
+        *(f'- Said on {a.platform} in {a.run} ({a.purpose}): "{a.quote}"' for a in file.answers),
+        *(
+            f"- {r.reviewer} found it {r.outcome} on {r.reviewed_at.date()}, by {r.source} "
+            f'({r.source_date}, {r.jurisdiction}): "{r.excerpt}"'
+            for r in file.reviews
+        ),
+    ]
+    click.echo("\n".join(map(printable, lines)))
+
+
+def _kind(file: "ClaimFile") -> str:
+    return f"severe {file.kind}" if file.severe else file.kind

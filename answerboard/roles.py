@@ -1,0 +1,52 @@
+"""Which model serves which role."""
+
+from typing import Literal, NamedTuple
+
+from collector.judge.panel import Panel
+from evidence.problems import AnswerboardError
+from evidence.providers import PROVIDERS
+from evidence.settings import Platform
+from evidence.workspace import Workspace
+
+Job = Literal["answers", "judge", "writer"]
+
+
+class Role(NamedTuple):
+    role: Job
+    platform: str | None
+    provider: str
+    model: str | None
+    default: str | None
+    mode: str | None = None
+
+
+def default_roles() -> list[Role]:
+    jobs: tuple[Job, ...] = ("answers", "judge", "writer")
+    return [
+        Role(job, None, provider, model, model)
+        for job in jobs
+        for provider in PROVIDERS
+        if (model := _default(job, provider))
+    ]
+
+
+def workspace_roles(workspace: Workspace) -> tuple[list[Role], str | None]:
+    """With the reason, if there is no judge."""
+    engines = workspace.settings.platforms
+    roles = [_role("answers", key, engine) for key, engine in engines.items()]
+    try:
+        panel = Panel.of(workspace)
+    except AnswerboardError as error:
+        return roles, str(error)
+    for key in engines:
+        roles.append(_role("judge", key, panel.platforms[panel.judge_of(key)], panel.mode_of(key)))
+    return [*roles, _role("writer", None, panel.platforms[panel.writer])], None
+
+
+def _role(job: Job, key: str | None, server: Platform, mode: str | None = None) -> Role:
+    return Role(job, key, server.provider, server.model, _default(job, server.provider), mode)
+
+
+def _default(job: Job, provider: str) -> str | None:
+    facts = PROVIDERS[provider]
+    return facts.model if job == "answers" else next(iter(facts.judges), None)

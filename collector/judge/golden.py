@@ -1,0 +1,131 @@
+"""How often a judge agrees with the golden set, whose answers are invented and model-labelled."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from collector.errands import Desk
+from collector.judge.docket import verdicts_for
+from collector.judge.judging import Judged, estimate, judge
+from collector.judge.panel import Panel
+from collector.judge.rubric import FORM
+from collector.judge.verdicts import Case, Label, Prominence, Sentiment, Verdict
+from evidence.problems import AnswerboardError
+from evidence.rosters import Product
+from evidence.store import Store
+
+FIELDS = ("label", "prominence", "sentiment", "entity_confusion")
+
+
+class Example(BaseModel):
+    id: str
+    brand: str
+    about: str
+    rivals: list[str]
+    question: str
+    answer: str
+    label: Label
+    prominence: Prominence
+    sentiment: Sentiment
+    entity_confusion: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        """A stored verdict stops counting when the example or the rubric changes."""
+        return hashlib.sha256(f"{self.model_dump_json()} {FORM}".encode()).hexdigest()[:16]
+
+    def case(self, model: str) -> Case:
+        roster = tuple(Product(name=name) for name in (self.brand, *self.rivals))
+        run_id = f"{self.fingerprint} {model}"
+        return Case(run_id, "golden", self.question, self.answer, roster[0], roster, self.about)
+
+
+@dataclass(frozen=True)
+class Difference:
+    example: str
+    field: str
+    expected: object
+    found: object
+
+
+@dataclass(frozen=True)
+class Agreement:
+    model: str
+    compared: int
+    """The examples that the model decided, or failed to."""
+    agreed: dict[str, int]
+    failed: int
+    """These agree in nothing."""
+    by_code: int
+    """Absent or steered. Counting them would credit the model with code's work."""
+    missing: int
+    differences: list[Difference]
+
+
+def examples() -> list[Example]:
+    lines = Path(__file__).with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
+    return [Example.model_validate_json(line) for line in lines]
+
+
+def benches(panel: Panel) -> dict[str, Panel]:
+    """By model: a panel of one for each judge that serves some platform."""
+    if panel.simulated:
+        raise AnswerboardError(
+            "This workspace's judge is simulated, and its agreement would say nothing of a model. "
+            "Use a real workspace, or describe a model under [judge.models]."
+        )
+    serving = dict.fromkeys(map(panel.judge_of, panel.engines or ["golden"]))
+    return {
+        str(panel.platforms[key].model): replace(
+            panel, platforms={each: panel.platforms[each] for each in (key, panel.writer)}
+        )
+        for key in serving
+    }
+
+
+def cost(desk: Desk, panel: Panel) -> tuple[float, float]:
+    """Typical and high USD, if no verdict has been paid for yet."""
+    prices = [estimate(bench, "golden", desk.clock()) for bench in benches(panel).values()]
+    typical, high = (len(examples()) * sum(column) for column in zip(*prices, strict=True))
+    return typical, high
+
+
+def judge_examples(desk: Desk, panel: Panel) -> list[Judged]:
+    return [
+        judge(desk, bench, (example.case(model) for example in examples()), purpose="golden")
+        for model, bench in benches(panel).items()
+    ]
+
+
+def agreements(store: Store) -> list[Agreement]:
+    """For each model with a stored verdict of its own."""
+    current = {example.fingerprint: example for example in examples()}
+    by_model: dict[str, list[tuple[Example, Verdict]]] = {}
+    for run_id, verdict in verdicts_for(store, "golden"):
+        fingerprint, _, model = run_id.partition(" ")
+        if fingerprint in current:
+            by_model.setdefault(model, []).append((current[fingerprint], verdict))
+    found = (_agreement(model, pairs, len(current)) for model, pairs in sorted(by_model.items()))
+    return [agreement for agreement in found if agreement.compared]
+
+
+def _agreement(model: str, pairs: list[tuple[Example, Verdict]], size: int) -> Agreement:
+    own = [(e, v) for e, v in pairs if v.label != "absent" and v.caveat != "steered"]
+    sound = [(example, verdict) for example, verdict in own if verdict.caveat != "failed"]
+    differences = [
+        Difference(example.id, name, getattr(example, name), getattr(verdict, name))
+        for example, verdict in sound
+        for name in FIELDS
+        if getattr(example, name) != getattr(verdict, name)
+    ]
+    return Agreement(
+        model=model,
+        compared=len(own),
+        agreed={name: len(sound) - sum(d.field == name for d in differences) for name in FIELDS},
+        failed=len(own) - len(sound),
+        by_code=len(pairs) - len(own),
+        missing=size - len(pairs),
+        differences=sorted(differences, key=lambda difference: difference.example),
+    )

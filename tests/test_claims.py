@@ -1,0 +1,74 @@
+import json
+import sqlite3
+
+import pytest
+from conftest import run_row
+from judges import opinion, seat
+
+from collector.judge.claims import statuses
+from evidence.store import Store
+
+SOURCE = "--source", "https://quorva.example/", "--jurisdiction", "US", "--excerpt", "From $9."
+
+
+@pytest.fixture
+def claims(space, server):
+    """The ids of a grave claim and an ordinary one, each made by two answers."""
+    seat(space, server)
+    said = [
+        {"quote": "costs $9", "kind": "neutral_fact", "text": "It costs \x1b[31m$9."},
+        {"quote": "was hacked", "kind": "risk", "text": "It had a data breach."},
+    ]
+    server.script(opinion("neutral", "Quorva", claims=said))
+    space.load(run_row(key, "Quorva costs $9 and was hacked.") for key in "ab")
+    space("judge", "index", "--as-of", "2026-08-24")
+    return [claim["id"] for claim in json.loads(space("judge", "claims", "--json").stdout)]
+
+
+def attempt(space, claim, outcome, reviewer, *flags, code=0):
+    details = *SOURCE, "--date", "2026-08-01", "--reviewer", reviewer, *flags
+    return space("judge", "review", claim, outcome, *details, code=code)
+
+
+def review(*arguments):
+    return json.loads(attempt(*arguments, "--json").stdout)["status"]
+
+
+def test_claims_are_listed_once_as_text_and_start_unreviewed(space, claims):
+    listing = space("judge", "claims", "--product", "Quorva").stdout
+    assert listing.count(" 2  not reviewed") == 2 and "[31m" in listing and "\x1b" not in listing
+    assert "no such claims" in space("judge", "claims", "--product", "brixly").stdout
+
+
+def test_the_latest_review_of_an_ordinary_claim_stands_and_none_is_lost(space, claims):
+    grave, ordinary = claims
+    assert review(space, ordinary, "confirmed", "Ada") == "confirmed"
+    assert review(space, ordinary, "stale", "Ada") == "stale"
+    shown = space("judge", "claims", ordinary).stdout
+    assert shown.count('by https://quorva.example/ (2026-08-01, US): "From $9."') == 2
+    with Store.open(space.root) as store:
+        found = statuses(store, [grave, ordinary, "unknown"])
+    assert list(found.values()) == ["not reviewed", "stale", "not reviewed"]
+    with pytest.raises(sqlite3.IntegrityError):
+        space.query("DELETE FROM claim_reviews", file="evidence.db")
+
+
+def test_a_severe_claim_needs_two_people_who_agree(space, claims):
+    grave = claims[0]
+    assert review(space, grave, "contradicted", "Ada") == "not reviewed"
+    assert review(space, grave, "contradicted", " ADA") == "not reviewed"
+    assert review(space, grave, "confirmed", "Bo") == "not reviewed"
+    assert review(space, grave, "contradicted", "Cy") == "contradicted"
+
+
+def test_a_reviewer_can_make_a_claim_severe_for_good(space, claims):
+    assert review(space, claims[1], "stale", "Ada", "--severe") == "not reviewed"
+    assert review(space, claims[1], "stale", "Ada") == "not reviewed"
+    assert review(space, claims[1], "stale", "Bo") == "stale"
+
+
+def test_an_unsound_review_is_refused(space, claims):
+    assert "There is no claim 'x'" in attempt(space, "x", "stale", "Ada", code=1).stderr
+    assert "may not be empty" in attempt(space, claims[0], "stale", " ", code=2).stderr
+    future = attempt(space, claims[0], "stale", "Ada", "--date", "2999-01-01", code=1)
+    assert "in the future" in future.stderr
