@@ -101,7 +101,8 @@ def _changes(audit: "Audit") -> list[str]:
     if not (comparison := audit.comparison):
         return []
     checks = [
-        f"- {c.title}: {c.before or 'absent'}, now {c.after or 'absent'}" for c in comparison.checks
+        f"- Was {c.before or 'unchecked'}, now {c.after or 'unchecked'}: {c.title}"
+        for c in comparison.checks
     ]
     return [f"Against {comparison.baseline}: {comparison.finding}", *comparison.caveats, *checks]
 

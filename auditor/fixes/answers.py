@@ -53,7 +53,7 @@ def claim_fixes(audit: Audit, brand: Brand, weight: float) -> Iterator[Fix]:
         return
     lead, agreeing = concerns[0], len(concerns[0].engines)
     answering = len({vote.engine for vote in audit.votes})
-    reason = f"“{lead.text}” ({lead.status}) is said in {counted(len(lead.draws), 'answer')}"
+    reason = f"“{lead.text}” ({lead.status}) is said in {counted(len(lead.draws), 'voted answer')}"
     reason += f", by {agreeing} of {answering} engines." if agreeing > 1 else "."
     if others := len(concerns) - 1:
         reason += f" The answers raise {counted(others, 'other concern')}."

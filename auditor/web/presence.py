@@ -28,9 +28,18 @@ class Names:
         excerpt = ""
         if spans:
             start, end = spans.get(self._own.slug) or min(spans.values())
-            excerpt = " ".join(text[max(start - EXCERPT_REACH, 0) : end + EXCERPT_REACH].split())
+            excerpt = _around(text, start, end)
         rivals = [rival.name for rival in self._rivals if rival.slug in spans]
         return Presence(self._own.slug in spans, rivals, excerpt)
+
+
+def _around(text: str, start: int, end: int) -> str:
+    before, after = text[max(start - EXCERPT_REACH, 0) : start], text[end : end + EXCERPT_REACH]
+    if start > EXCERPT_REACH:
+        before = before.split(" ", 1)[-1]
+    if end + EXCERPT_REACH < len(text):
+        after = after.rsplit(" ", 1)[0]
+    return " ".join((before + text[start:end] + after).split())
 
 
 def _as_written(text: str) -> Visible:
