@@ -212,7 +212,7 @@ def test_pitch_ids_are_distinct_safe_and_the_same_in_another_audit(audit):
 
 @pytest.mark.parametrize(
     ("engines", "weight", "ending"),
-    [(1, 7, "in 1 answer."), (2, 7, "by 2 of 4 engines."), (3, 7.5, "by 3 of 4 engines.")],
+    [(1, 7, "in 1 voted answer."), (2, 7, "by 2 of 4 engines."), (3, 7.5, "by 3 of 4 engines.")],
 )
 def test_a_risk_is_counted_by_engine_over_voted_answers(audit, engines, weight, ending):
     say(audit.draws[:engines] + audit.draws[4:], "Slow")
