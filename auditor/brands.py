@@ -15,6 +15,7 @@ from evidence.problems import AnswerboardError, explain
 from evidence.rosters import Product
 from evidence.settings import Platform
 from evidence.slugs import slugify
+from scorer.everyday import is_everyday
 
 PAGES, PAGE_CHARACTERS = 6, 4000
 MOST_ALIASES, MOST_LISTED = 5, 6
@@ -24,7 +25,7 @@ TRIES = 2
 _INSTRUCTIONS = """You are shown pages from one company's site. Describe the brand as its buyers \
 would, in the site's language and in short phrases.
 name: the brand's name, as the site writes it.
-aliases: other spellings of that name that the pages use. Never an ordinary word.
+aliases: longer or shorter forms of that name that the pages use.
 category: the kind of product, to complete "What is the best ...?", such as "payroll software".
 buyer: who it is for, to complete "... for", such as "a small restaurant".
 products: the names of what it sells.
@@ -89,20 +90,17 @@ def model_brand(site: str, crawl: Crawl, portrait: Portrait | None, given: Overr
             f"{cause} Give --brand and --category, and if you can --buyer, --problem and "
             "--competitors."
         )
-    # A model's alias must be on the site: a guess could credit the brand with another's mentions.
-    written = fold(" ".join(f"{page.title} {page.text}" for page in crawl.pages))
-    found = [alias for alias in _phrases(seen.aliases) if fold(alias) in written]
     offered = [Rival(name=_phrase(rival.name), domain=_site(rival.domain)) for rival in seen.rivals]
     rivals = offered if given.rivals is None else [*map(_rival, given.rivals)]
     rivals = _distinct(rivals, [name, *given.aliases])[
         : MOST_LISTED if given.rivals is None else None
     ]
-    taken = {fold(other) for other in (name, *(rival.name for rival in rivals))}
-    aliases = [alias for alias in found if _is_a_name(alias) and fold(alias) not in taken]
+    is_the_models = not given.aliases and fold(name) == fold(seen.name)
+    aliases = _safe_aliases(seen, crawl, rivals) if is_the_models else given.aliases
     return Brand(
         name=name,
         site=site,
-        aliases=[*dict.fromkeys([*given.aliases, *aliases[:MOST_ALIASES]])],
+        aliases=[*dict.fromkeys(aliases)],
         category=category,
         buyer=given.buyer or _phrase(seen.buyer) or "a small business",
         products=_phrases(seen.products),
@@ -110,6 +108,19 @@ def model_brand(site: str, crawl: Crawl, portrait: Portrait | None, given: Overr
         problems=[*given.problems] or _phrases(seen.problems),
         rivals=rivals,
     )
+
+
+def _safe_aliases(seen: Portrait, crawl: Crawl, rivals: list[Rival]) -> list[str]:
+    """Forms of the name that the site uses. A guess could credit it with another's mentions."""
+    name, written = fold(seen.name), fold(" ".join(f"{p.title} {p.text}" for p in crawl.pages))
+    names = [rival.name for rival in rivals] + [rival.name for rival in seen.rivals]
+    others = fold(" ".join([seen.category, seen.buyer, *seen.problems, *names]))
+    return [
+        alias
+        for alias in _phrases(seen.aliases)
+        if _is_a_name(alias) and (key := fold(alias)) != name and key in written
+        if key not in others and (name in key or (name.startswith(key) and not is_everyday(alias)))
+    ][:MOST_ALIASES]
 
 
 def checked(given: Overrides) -> Overrides:

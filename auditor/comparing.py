@@ -1,9 +1,12 @@
 """Set against set: what differs between an audit and the one that it repeats."""
 
+import math
 from collections.abc import Iterator
 
 from auditor.record import Audit, CheckShift, Comparison, Score, Shift
 from auditor.scores import score, scored_votes
+
+CHANCE = 0.05
 
 
 def compare(before: Audit, after: Audit) -> Comparison:
@@ -12,12 +15,14 @@ def compare(before: Audit, after: Audit) -> Comparison:
     shared = [pair for pair in new if pair in old]
     then = score([old[pair] for pair in shared], before.draws)
     now = score([new[pair] for pair in shared], after.draws)
+    earlier, later = ({p for p in shared if v[p].label == "recommended"} for v in (old, new))
+    unchecked = {check.id for check in after.checks if check.status == "skipped"}
     old_fixes, new_fixes = ({fix.id: fix.title for fix in each.fixes} for each in (before, after))
     return Comparison(
         baseline=before.id,
         before=then,
         after=now,
-        finding=_finding(then, now),
+        finding=_finding(then, now, len(later - earlier), len(earlier - later)),
         pairs=[
             Shift(
                 question=new[pair].question,
@@ -30,25 +35,33 @@ def compare(before: Audit, after: Audit) -> Comparison:
             for pair in shared
         ],
         checks=list(_changed_checks(before, after)),
-        fixes_gone=[title for key, title in old_fixes.items() if key not in new_fixes],
+        fixes_gone=[
+            fix.title
+            for fix in before.fixes
+            if fix.id not in new_fixes and unchecked.isdisjoint(fix.evidence)
+        ],
         fixes_new=[title for key, title in new_fixes.items() if key not in old_fixes],
         caveats=list(_caveats(before, after, unpaired=len(old.keys() ^ new.keys()))),
     )
 
 
-def _finding(then: Score, now: Score) -> str:
+def _finding(then: Score, now: Score, gained: int, lost: int) -> str:
     if not now.answered:
         return "No scored question was answered in both audits, so there is nothing to compare."
     counts = (
         f"Recommended in {len(then.recommended)} of {len(now.answered)} answers before, and in "
         f"{len(now.recommended)} now."
     )
-    if len(then.recommended) == len(now.recommended):
+    if gained == lost:
         return counts
     if not (then.band and now.band):
         return f"{counts} With one draw a question, that may well be chance."
     if then.band[0] <= now.band[1] and now.band[0] <= then.band[1]:
         return f"{counts} The two bands overlap, so that may well be chance."
+    # A band can be narrow by luck, so the pairs that moved must also pass a sign test.
+    moved = gained + lost
+    if 2 * sum(math.comb(moved, k) for k in range(min(gained, lost) + 1)) / 2**moved > CHANCE:
+        return f"{counts} So few answers changed that it may well be chance."
     return f"{counts} The two bands do not overlap. That does not show what caused the change."
 
 
@@ -65,6 +78,12 @@ def _caveats(before: Audit, after: Audit, unpaired: int) -> Iterator[str]:
     for role, model in after.models.items():
         if before.models.get(role, model) != model:
             yield f"The model for {role} was {before.models[role]}, and is now {model}."
+    for gone in sorted({e.name for e in before.engines} - {e.name for e in after.engines}):
+        yield f"{gone} was not asked this time."
+    if before.crawl.pages and not after.crawl.pages:
+        yield "No page was read this time, so the fixes for pages could not be checked."
+    if (then := before.coverage_threshold) != (now := after.coverage_threshold):
+        yield f"The coverage threshold was {then}, and is now {now}."
     searched = {engine.key: engine.search for engine in before.engines}
     for engine in after.engines:
         if searched.get(engine.key, engine.search) != engine.search:

@@ -91,10 +91,7 @@ def tiebreak_slots(audit: Audit) -> Iterator[Slot]:
 
 def ask(desk: Desk, audit: Audit, brand: Brand, slots: Iterable[Slot]) -> None:
     """Adds a draw for each slot. An engine that fails is a gap in the audit, not its end."""
-    errands = {
-        _id_of(slot): (slot, Errand(f"audit/{audit.id}/{_id_of(slot)}", slot[1], slot[0].text))
-        for slot in slots
-    }
+    errands = {_id_of(slot): (slot, errand_for(audit, slot)) for slot in slots}
     platforms = platforms_of(desk.workspace, audit.engines, audit.profile)
     sent = desk.send(platforms, (errand for _, errand in errands.values()))
     tallies = {tally.platform: tally for tally in sent.tallies}
@@ -132,6 +129,11 @@ def _cause(tallies: Iterable[Tally]) -> str:
 
 def _id_of(slot: Slot) -> str:
     return f"{slot[0].id}-{slot[1]}-{slot[2]}"
+
+
+def errand_for(audit: Audit, slot: Slot) -> Errand:
+    question, engine, _ = slot
+    return Errand(f"audit/{audit.id}/{_id_of(slot)}", engine, question.text, outlasts_outages=True)
 
 
 def _draw(slot: Slot, run: Run | None, matcher: Matcher, own: str) -> Draw:

@@ -5,13 +5,16 @@ from datetime import datetime
 
 from auditor.cabinet import Cabinet
 from auditor.demo import assistants, world
-from auditor.engines import choose_engines
+from auditor.engines import choose_engines, errand_for, first_slots
 from auditor.options import Options
 from auditor.record import Audit
 from auditor.web.fetching import Network
 from collector.collecting import Connect, connect
 from collector.judge.panel import Panel
+from collector.plan import collected_platforms
 from evidence.problems import AnswerboardError
+from evidence.runs import COUNTED
+from evidence.store import Store
 from evidence.workspace import Workspace
 
 
@@ -57,9 +60,11 @@ def plan_audit(
     return audit, panel
 
 
-def options_of(baseline: Audit, allow_private: bool) -> Options:
-    """To repeat it, on the engines that it could ask."""
-    asked = {draw.engine for draw in baseline.draws if draw.run_id}
+def options_of(workspace: Workspace, baseline: Audit, allow_private: bool) -> Options:
+    """To repeat it, on the engines that it could ask and that are still there."""
+    asked = {d.engine for d in baseline.draws if d.run_id} & collected_platforms(workspace).keys()
+    if not asked:
+        raise AnswerboardError(f"None of the platforms that {baseline.id} asked is still set up.")
     return Options(
         baseline.site,
         baseline.profile,
@@ -68,13 +73,23 @@ def options_of(baseline: Audit, allow_private: bool) -> Options:
     )
 
 
-def resumed(workspace: Workspace, planned: Audit) -> Audit | None:
-    """The site's latest audit, if it is unfinished and was asked for in the same way."""
+def resumed(workspace: Workspace, store: Store, planned: Audit) -> Audit | None:
+    """The site's latest audit, if it is unfinished. Raises if that was asked for in another way."""
     latest = next(iter(Cabinet(workspace.root).of_site(planned.site)), None)
     if not latest or latest.finished_at:
         return None
+    runs = (
+        run
+        for slot in first_slots(latest)
+        for run in store.errand_runs(errand_for(latest, slot).key)
+    )
+    if not any(run.outcome in COUNTED for run in runs):
+        return None  # it has no answer worth keeping, and may have used up its attempts
     if (latest.request, latest.baseline) != (planned.request, planned.baseline):
-        return None
+        raise AnswerboardError(
+            f"The audit {latest.id} is unfinished, and had other options or platforms. "
+            "Repeat its command to resume it, or add --restart."
+        )
     # A key may have been mended since, and with it who judges.
     latest.judge_mode, latest.models = planned.judge_mode, planned.models
     if not latest.votes:

@@ -10,8 +10,8 @@ from typing import get_args
 from auditor.options import PROFILES, Options
 from auditor.record import SCORED, Brand, Question, QuestionType
 from evidence.names import fold
-from evidence.problems import Problem, Problems, suggest
-from evidence.tables import read_table
+from evidence.problems import AnswerboardError, Problem, Problems, suggest
+from evidence.tables import Row, read_lines, read_table
 from scorer.mentions import Matcher
 from scorer.reading import Reading
 
@@ -64,6 +64,10 @@ def freeze_questions(brand: Brand, options: Options, year: int) -> list[Question
     for number, question in enumerate(questions):
         if question.scored and own in Reading.of(question.text, matcher).products:
             questions[number] = question.model_copy(update={"type": "branded"})
+    if not any(question.scored for question in questions):
+        raise AnswerboardError(
+            f"Every question that could be scored names {brand.name}. Add one that does not."
+        )
     return sampled(questions, options)
 
 
@@ -91,10 +95,10 @@ def name_of_set(questions: Sequence[Question], options: Options) -> str:
 
 
 def read_questions(path: Path) -> tuple[Question, ...]:
-    """A table with `text`, and optionally `type` and `samples`. Raises `Problems`."""
+    """From a table, or a .txt file with one on each line. Raises `Problems`."""
     problems: list[Problem] = []
     questions: dict[str, Question] = {}
-    for line, row in read_table(path, ["text"], problems, ["type", "samples"]):
+    for line, row in _rows(path, problems):
         try:
             question = _own_question(_numbered(len(questions)), row)
             if (first := questions.setdefault(_gist(question.text), question)) is not question:
@@ -107,6 +111,12 @@ def read_questions(path: Path) -> tuple[Question, ...]:
     if problems:
         raise Problems(problems)
     return tuple(questions.values())
+
+
+def _rows(path: Path, problems: list[Problem]) -> Iterator[Row]:
+    if path.suffix.lower() == ".txt":
+        return ((n, {"text": text}) for n, text in enumerate(read_lines(path), 1) if text.strip())
+    return read_table(path, ["text"], problems, ["type", "samples"])
 
 
 def _own_question(key: str, row: dict[str, str]) -> Question:
@@ -155,5 +165,5 @@ def _numbered(earlier: int) -> str:
 
 
 def _gist(text: str) -> str:
-    """Letters and digits of any script."""
-    return "".join(filter(str.isalnum, fold(text)))
+    """Letters and digits of any script, and the signs that tell C++ from C#."""
+    return "".join(c for c in fold(text) if c.isalnum() or c in "+#")

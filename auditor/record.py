@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from collector.judge.claims import Review
 from collector.judge.verdicts import ClaimStatus, Label, Mode, Verdict
 from evidence.rosters import Product
 from evidence.runs import Moment, Outcome, Source
@@ -60,7 +61,7 @@ class Rival(BaseModel):
 class Brand(BaseModel):
     name: str
     site: str
-    """The audited address, with its scheme and a final slash."""
+    """The audited address, with its scheme."""
     aliases: list[str] = []
     category: str
     buyer: str
@@ -308,9 +309,11 @@ class Audit(BaseModel):
     cited: list[CitedPage] = []
     checks: list[Check] = []
     coverage: list[Coverage] = []
+    coverage_threshold: float | None = None
     fixes: list[Fix] = []
     scores: Scores | None = None
     claim_reviews: dict[str, ClaimStatus] = {}
     """By claim. One that is missing is not reviewed."""
+    claim_sources: dict[str, list[Review]] = {}
     standings: list[Standing] = []
     comparison: Comparison | None = None

@@ -11,7 +11,7 @@ from auditor.comparing import compare
 from auditor.content import content_checks, coverage_of
 from auditor.engines import Unfinished, ask, first_slots, have_judged, tiebreak_slots
 from auditor.fixes.diagnosis import diagnose
-from auditor.fixes.drafting import draft
+from auditor.fixes.drafting import NO_DRAFT, draft
 from auditor.in_the_index import standings_of, with_rostered_names
 from auditor.options import PROFILES, Options
 from auditor.questions import freeze_questions, name_of_set
@@ -24,12 +24,14 @@ from auditor.web.crawling import crawl
 from auditor.web.fetching import Fetcher, Network
 from auditor.web.gates import access_checks
 from collector.errands import Desk
-from collector.judge.claims import statuses
+from collector.judge.claims import claim_file
 from collector.judge.panel import Panel
+from evidence.problems import AnswerboardError
 from evidence.runs import COUNTED
 from evidence.store import Store
 from evidence.workspace import Workspace
 from publisher.site.filters import counted
+from scorer.language import is_english
 
 
 @dataclass
@@ -79,13 +81,20 @@ class Stages:
             self.audit.brand = _brand_from(self.desk, self.panel, self.options, self.audit.crawl)
         brand = self._brand
         rivals = ", ".join(rival.name for rival in brand.rivals) or "no known rival"
-        return f"{brand.name}: {brand.category} for {brand.buyer}, against {rivals}"
+        also = f" (or {', '.join(brand.aliases)})" if brand.aliases else ""
+        return f"{brand.name}{also}: {brand.category} for {brand.buyer}, against {rivals}"
 
     def questions(self) -> str:
         audit = self.audit
         if not audit.baseline:
             audit.questions = freeze_questions(self._brand, self.options, audit.started_at.year)
             audit.question_set = name_of_set(audit.questions, self.options)
+            if not (
+                self.options.questions or all(is_english(p.text) for p in audit.crawl.pages[:1])
+            ):
+                self.narrate(
+                    "   The templates are in English and the site is not: see --questions."
+                )
         scored = sum(question.scored for question in audit.questions)
         source = f"as in {audit.baseline}" if audit.baseline else "frozen"
         return f"{len(audit.questions)} {source}, {scored} of them scored"
@@ -98,7 +107,7 @@ class Stages:
         for engine in (engine for engine in audit.engines if engine.problem):
             self.narrate(f"   {engine.key}: {engine.problem}")
         if not answered:
-            raise Unfinished("No assistant answered.")
+            raise AnswerboardError("No assistant answered. Mend the cause, and run it again.")
         return "answered: " + ", ".join(f"{key} {answered[key]} of {asked[key]}" for key in asked)
 
     def judge(self) -> str:
@@ -134,19 +143,23 @@ class Stages:
         audit, threshold, today = self.audit, self.settings.coverage, self.desk.clock().date()
         with _fetcher(self.workspace, self.options, self.network) as fetcher:
             access = access_checks(fetcher, audit.site, audit.crawl, self.settings.bots, today)
+        audit.coverage_threshold = threshold
         audit.coverage = coverage_of(audit.questions, audit.crawl, threshold)
         audit.checks = access + content_checks(
             self._brand, audit.crawl, audit.questions, audit.coverage, threshold
         )
         found = Counter(check.status for check in audit.checks)
-        return f"{found['fail']} fail, {found['warn']} warn, {found['pass']} pass"
+        return ", ".join(f"{found[s]} {s}" for s in ("fail", "warn", "pass", "skipped") if found[s])
 
     def fixes(self) -> str:
         audit, panel = self.audit, self.panel
         _note_reviews(self.desk.store, audit)
         audit.fixes = diagnose(audit, self.settings.fix_weights)
         audit.fixes = draft(self.desk, panel.platforms, panel.writer, audit, self.profile.drafts)
-        return f"{len(audit.fixes)} ranked, {sum(bool(f.drafted_by) for f in audit.fixes)} drafted"
+        said = f"{len(audit.fixes)} ranked, {sum(bool(f.drafted_by) for f in audit.fixes)} drafted"
+        if undrafted := sum(fix.artifact == NO_DRAFT for fix in audit.fixes):
+            said += f", {undrafted} not drafted as the writing model failed or had no budget"
+        return said
 
     def score(self) -> str:
         audit, votes = self.audit, scored_votes(self.audit)
@@ -179,7 +192,12 @@ def preview(desk: Desk, options: Options, network: Network) -> tuple[Brand, list
 def write_up(workspace: Workspace, store: Store, audit: Audit) -> None:
     """The reports and then the record, so that a finished record always has its reports."""
     cabinet = Cabinet(workspace.root)
+    before = audit.claim_reviews
     _note_reviews(store, audit)
+    if audit.claim_reviews != before:  # the fix for claims quotes their reviews
+        fresh = {fix.id: fix for fix in diagnose(audit, {})}
+        for fix in (fix for fix in audit.fixes if fix.family == "claims" and fix.id in fresh):
+            fix.reason, fix.steps = fresh[fix.id].reason, fresh[fix.id].steps
     write_reports(audit, cabinet.folder(audit), workspace.root, workspace.settings.site)
     cabinet.save(audit)
 
@@ -202,4 +220,7 @@ def _brand_from(desk: Desk, panel: Panel, options: Options, pages: Crawl) -> Bra
 
 def _note_reviews(store: Store, audit: Audit) -> None:
     verdicts = (draw.verdict for draw in audit.draws if draw.verdict)
-    audit.claim_reviews = statuses(store, [c.id for verdict in verdicts for c in verdict.claims])
+    claims = dict.fromkeys(claim.id for verdict in verdicts for claim in verdict.claims)
+    files = [file for key in claims if (file := claim_file(store, key)) and file.reviews]
+    audit.claim_reviews = {file.id: file.status for file in files}
+    audit.claim_sources = {file.id: file.reviews for file in files}

@@ -155,7 +155,7 @@ class Lane:
         elif self._failures_in_a_row > max(FAILURES_IN_A_ROW, 2 * self.platform.concurrency):
             self.skip_all("platform_stopped", f"Every call is failing. {self._explain(run)}")
         elif wait > LONGEST_WAIT_SECONDS:
-            self.skip_all("platform_stopped", f"It asks to wait {wait:.0f} s. Collect again then.")
+            self.skip_all("platform_stopped", f"It asks to wait {wait:.0f} s. Try again then.")
         else:  # Retry-After speaks for the account, so the whole lane waits
             self._not_before = max(self._not_before, asyncio.get_running_loop().time() + wait)
         return action == "retry"

@@ -7,7 +7,7 @@ from auditor.brands import Portrait, model_brand
 from auditor.options import Options, Overrides
 from auditor.questions import freeze_questions, read_questions
 from auditor.record import Crawl, Page
-from evidence.problems import Problems
+from evidence.problems import AnswerboardError, Problems
 
 SITE = "https://close.example/"
 CRAWL = Crawl(pages=[Page(id="page-1", url=SITE, title="Quorva CRM", text="Quorva, Brixly")])
@@ -48,14 +48,17 @@ def test_a_question_that_turns_out_to_name_the_brand_is_not_scored():
 
 def test_a_model_cannot_add_an_alias_that_is_a_guess_a_rival_or_the_domain():
     rivals = [{"name": name, "domain": "??"} for name in ("Brixly", "brixly", "QUORVA", "!")]
-    modelled = brand(aliases=["Quorva CRM", "Brixly", "close", "Q-Suite"], rivals=rivals)
+    modelled = brand(
+        aliases=["Quorva CRM", "Brixly", "close", "CRM", "Quorva Suite"], rivals=rivals
+    )
     assert modelled.aliases == ["Quorva CRM"]
     assert [(rival.name, rival.domain) for rival in modelled.rivals] == [("Brixly", None)]
 
 
 def test_flags_hold_over_the_model():
     modelled = brand({"name": "Zolto", "aliases": ("ZT",), "category": "tills"})
-    assert (modelled.name, modelled.aliases[0], modelled.category) == ("Zolto", "ZT", "tills")
+    assert (modelled.name, modelled.aliases, modelled.category) == ("Zolto", ["ZT"], "tills")
+    assert brand({"name": "Zolto"}).aliases == []
     assert [rival.name for rival in modelled.rivals] == ["Brixly"]
 
 
@@ -86,3 +89,9 @@ def test_a_mistake_in_own_questions_is_named(tmp_path, rows, message):
     (tmp_path / "own.csv").write_text(f"text,type,samples\n{rows}\n")
     with pytest.raises(Problems, match=message):
         read_questions(tmp_path / "own.csv")
+
+
+def test_own_questions_that_all_name_the_brand_are_refused(tmp_path):
+    (tmp_path / "own.txt").write_text("Is Quorva good?")
+    with pytest.raises(AnswerboardError, match="names Quorva"):
+        asked(brand(), questions=read_questions(tmp_path / "own.txt"))

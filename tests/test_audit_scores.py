@@ -117,8 +117,17 @@ def test_an_outage_does_not_look_like_a_change():
     [
         ("listed", "recommended", "With one draw a question"),
         ("listed recommended listed", "recommended recommended", "bands overlap"),
-        ("listed listed", "recommended recommended", "bands do not overlap"),
+        ("listed listed", "recommended recommended", "So few answers changed"),
     ],
 )
 def test_a_change_is_worded_by_its_bands(then, now, words):
     assert words in compare(audit_of(draws("q1", then)), audit_of(draws("q1", now))).finding
+
+
+@pytest.mark.parametrize(("moved", "is_chance"), [(5, True), (6, False)])
+def test_six_pairs_that_move_one_way_are_the_fewest_that_pass_a_sign_test(moved, is_chance):
+    before, after = (
+        audit_of([draw for n in range(moved) for draw in draws(f"q{n}", f"{label} {label}")])
+        for label in ("listed", "recommended")
+    )
+    assert ("may well be chance" in compare(before, after).finding) == is_chance

@@ -218,3 +218,19 @@ def test_a_page_too_long_to_search_proves_no_absence():
     row = only_row(html("A guide", f"<p>Brixly. {'More words. ' * 9000} Quorva.</p>"))
     assert (row.brand_present, row.rivals_present) == (None, ["Brixly"])
     assert "first 100,000 characters" in row.unverified
+
+
+def test_a_charset_in_the_header_holds_over_the_page():
+    page = html("Обзор", "<p>Лучшая система: Кворва.</p>").encode("cp1251")
+    served = Served(page, headers={"content-type": "text/html; charset=windows-1251"})
+    brand = BRAND.model_copy(update={"name": "Кворва"})
+    [row] = cited(guide({"/": served}), draw("a", GUIDE), brand=brand)
+    assert (row.brand_present, row.title) == (True, "Обзор")
+
+
+def test_the_archive_is_never_told_of_a_staging_site():
+    web, made = guide({"/": Served("Log in", 401)}), draw("a", GUIDE)
+    votes = [Vote(question="q01", engine="aster", label="absent", draw="a")]
+    with Fetcher("AnswerboardAudit/1.0", "guide.example", web.network) as fetcher:
+        [row] = read_cited(fetcher, BRAND, [made], votes, 60, False)
+    assert row.unverified and "web.archive.org" not in web.looked_up

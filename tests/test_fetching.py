@@ -29,8 +29,8 @@ def serving(pages):
     ("typed", "address"),
     [
         (" Quorva.example ", HOME),
-        ("quorva.example/crm", HOME + "crm/"),
-        ("https://quorva.example/crm//?utm_source=x#top", HOME + "crm/"),
+        ("quorva.example/crm", HOME + "crm"),
+        ("https://quorva.example/crm/?utm_source=x#top", HOME + "crm/"),
         ("http://localhost:8000", "http://localhost:8000/"),
         ("quorva.example:8443", "https://quorva.example:8443/"),
         ("bücher.example", "https://xn--bcher-kva.example/"),

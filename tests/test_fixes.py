@@ -196,7 +196,10 @@ def test_only_the_most_cited_pages_that_could_add_the_brand_are_pitched(audit):
         cite(audit, f"https://{host}.example/", times)
     fixes = diagnose(audit, {})
     assert names(fixes) == ["pitch-b-example", "pitch-a-example", "pitch-c-example", "counter"]
-    assert fixes[0].reason == "3 answers cited this page. It names Brixly but not Quorva."
+    assert (
+        fixes[0].reason
+        == "3 answers cited this page, counting every draw. It names Brixly but not Quorva."
+    )
     assert fixes[-1].reason.startswith("4 answers cited 2 pages owned by Brixly and Zolto.")
 
 

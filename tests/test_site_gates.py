@@ -245,3 +245,10 @@ def test_gate_check_leaves_a_private_site_alone_unless_told(tmp_path):
     result = run(tmp_path, site)
     assert (result.exit_code, site.visits) == (1, [])
     assert "--allow-private" in result.output
+
+
+def test_gate_check_does_not_pass_a_site_that_it_could_not_read(tmp_path):
+    result = run(
+        tmp_path, sound_site("User-agent: AnswerboardAudit", "Disallow: /"), "--allow-private"
+    )
+    assert result.exit_code == 1 and "No page was read" in result.output

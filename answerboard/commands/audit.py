@@ -8,6 +8,7 @@ import click
 
 from answerboard.commands.arguments import INPUT_FILE, find_file
 from answerboard.commands.audit_printing import Narrator, print_audit, print_brand, print_cost
+from answerboard.commands.collection_printing import usd
 from answerboard.commands.gate_check import gate_check
 from answerboard.printing import json_option, print_json, progress
 from answerboard.signals import stop_on_signal
@@ -135,7 +136,7 @@ def verify(
 
     workspace = load_workspace(root)
     earlier = Cabinet(root).finished(site_address(domain), baseline, original=True)
-    _carry_out(workspace, options_of(earlier, allow_private), earlier, **how)
+    _carry_out(workspace, options_of(workspace, earlier, allow_private), earlier, **how)
 
 
 @audit.command()
@@ -225,15 +226,20 @@ def _carry_out(
     with Store.open(workspace.root, write=not dry_run) as store, stop_on_signal() as stopping:
         desk = Desk(workspace, store, now, narrator.count, stopping, connect)
         planned, panel = plan_audit(workspace, options, baseline, now())
-        unfinished = None if restart else resumed(workspace, planned)
+        unfinished = None if restart else resumed(workspace, store, planned)
         current = unfinished or planned
         cost = price(desk, panel, current, options)
         print_cost(cost, as_json=as_json and dry_run, is_result=dry_run)
+        for engine in (engine for engine in planned.engines if engine.problem):
+            narrator.say(f"{engine.key} will be skipped. {engine.problem}")
+        if unfinished:
+            stage, paid = min(current.stages_done + 1, 9), usd(current.cost_usd)
+            narrator.say(
+                f"{current.id} resumes at stage {stage}, with {paid} of that already paid."
+            )
         if dry_run:
             return
-        if unfinished:
-            narrator.say(f"Resuming {current.id} at stage {min(current.stages_done + 1, 9)}.")
-        else:
+        if not unfinished:
             cost.refuse_if_unaffordable()
         try:
             Stages(desk, panel, current, options, narrator.say, network).run()

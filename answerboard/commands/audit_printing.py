@@ -117,4 +117,5 @@ def _standings(audit: "Audit") -> list[str]:
 
 def _fixes(audit: "Audit") -> list[str]:
     titles = [f"{place}. {fix.title}" for place, fix in enumerate(audit.fixes[:SHOWN_FIXES], 1)]
-    return ["Fix first:", *titles] if titles else ["Nothing was found to fix."]
+    unread = [] if audit.crawl.pages else ["No page of the site was read, so none was checked."]
+    return [*unread, "Fix first:", *titles] if titles else unread or ["Nothing was found to fix."]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from answerboard.printing import json_option, print_json, printable
+from answerboard.printing import json_option, print_json, printable, progress
 
 if TYPE_CHECKING:
     from auditor.record import Check
@@ -39,15 +39,18 @@ def gate_check(root: Path, url: str, allow_private: bool, as_json: bool) -> None
         crawled = crawl(fetcher, site, PAGES)
         checks = access_checks(fetcher, site, crawled, settings.bots, now().date())
     counts = Counter(check.status for check in checks)
+    passed = bool(crawled.pages) and not counts["fail"]
     if as_json:
-        result = {"site": site, "passed": not counts["fail"], "caveat": PROBE_CAVEAT}
+        result = {"site": site, "passed": passed, "caveat": PROBE_CAVEAT}
         print_json(result | {"checks": [check.model_dump() for check in checks]})
     else:
         for check in checks:
             _print_check(check)
         click.echo(f"\n{PROBE_CAVEAT}\n")
         click.echo(f"{site}: {', '.join(f'{n} {status}' for status, n in sorted(counts.items()))}")
-    if counts["fail"]:
+    if not crawled.pages:
+        progress("No page was read, so the site has not passed.")
+    if not passed:
         raise SystemExit(1)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from auditor.record import Audit, Brand, CitedPage, Fix, PageKind
 from evidence.slugs import slugify
@@ -27,10 +28,16 @@ def outreach_fixes(audit: Audit, brand: Brand, weight: float) -> Iterator[Fix]:
         (page for page in audit.cited if page.owner != brand.name and page.kind != "brand_owned"),
         key=lambda page: (-len(page.cited_by), page.url),
     )
-    for page in list(filter(_worth_a_pitch, others))[:MOST_PITCHES]:
+    # Outside an audited sub-path, the same host is most likely the company's own all the same.
+    elsewhere = (page for page in others if _origin(page.url) != _origin(brand.site))
+    for page in list(filter(_worth_a_pitch, elsewhere))[:MOST_PITCHES]:
         yield _pitch(page, brand, weight)
     if rivals_pages := [page for page in others if page.owner]:
         yield _counter(rivals_pages, brand, weight)
+
+
+def _origin(url: str) -> str:
+    return urlsplit(locate(url).page).netloc
 
 
 def _worth_a_pitch(page: CitedPage) -> bool:
@@ -49,7 +56,7 @@ def _pitch(page: CitedPage, brand: Brand, weight: float) -> Fix:
         family="outreach",
         weight=weight,
         title=f"Ask for a place on {address}",
-        reason=f"{counted(len(page.cited_by), 'answer')} cited this page. "
+        reason=f"{counted(len(page.cited_by), 'answer')} cited this page, counting every draw. "
         f"{read} {omits} {brand.name}.",
         steps=[
             f"Read {page.url} as it is today, and check that {brand.name} belongs there.",

@@ -16,7 +16,7 @@ _AROUND = {"strong": "**{}**", "em": "*{}*", "q": "“{}”", "small": "({})"}
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # Some viewers link a bare address of any kind, and swallow the escape that follows it.
 _ADDRESS_OR_SYNTAX = re.compile(
-    r"(?<![\w.+-])(?P<address>[\w.+-]*(?:://|www\.|@)[\w.:/@+-]*)|[\\`*_\[\]<>|~#]|&(?=#?\w+;)|!$"
+    r"(?<![\w.+-])(?P<address>[\w.+-]*(?:://|www\.|@)(?:[\w.:/@+-]*[\w/])?)|[\\`*_\[\]<>|~#]|&(?=#?\w+;)|!$"
 )
 _LIST_OR_RULE = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 

@@ -17,7 +17,7 @@ _NOT_GLOBAL = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "3fff::/2
 
 
 def site_address(typed: str) -> str:
-    """From a domain or a URL to the address of a site, with its scheme and a final slash."""
+    """From a domain or a URL to the address of a site, with its scheme."""
     text = typed.strip()
     try:
         url = web_address(text if "://" in text else f"https://{text}")
@@ -25,8 +25,8 @@ def site_address(typed: str) -> str:
         raise AnswerboardError(
             f'{typed!r} is not the address of a site: {error}. Write it like "quorva.example".'
         ) from None
-    path = url.raw_path.partition(b"?")[0].rstrip(b"/") + b"/"
-    return str(url.copy_with(raw_path=path))
+    # A path stays as it was typed, since a server need not know it with or without a final slash.
+    return str(url.copy_with(raw_path=url.raw_path.partition(b"?")[0]))
 
 
 def web_address(text: str, base: str = "") -> httpx.URL:

@@ -125,7 +125,7 @@ def _read(fetcher: Fetcher, pages: list[_Cited]) -> None:
             page.final_url = reply.url
         page.unverified = _take_text(page, reply)
         if arrival.host and not is_video(arrival) and _is_turned_away(reply):
-            turned_away.append((page, reply.url))
+            turned_away += [(page, reply.url)] * (not fetcher.is_private(reply.url))
     del turned_away[MOST_ARCHIVED:]
     copies = fetcher.fetch_all(ARCHIVE + url for _, url in turned_away)
     for (page, _), copy in zip(turned_away, copies, strict=True):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+import httpx
 from selectolax.lexbor import LexborHTMLParser
 
 from auditor.web.addresses import web_address
@@ -37,7 +38,11 @@ class Document:
 
 
 def read_document(reply: Reply) -> Document:
-    tree = LexborHTMLParser(reply.body, encoding=True)
+    # A charset in the header outranks one in the page, which the parser finds by itself.
+    typed = httpx.Response(
+        200, headers={b"content-type": reply.content_type.encode()}, content=reply.body
+    )
+    tree = LexborHTMLParser(typed.text if typed.charset_encoding else reply.body, encoding=True)
     title = tree.css_first("title:not(svg title)")
     metas = [
         ((meta.attributes["name"] or "").strip().lower(), meta.attributes["content"] or "")

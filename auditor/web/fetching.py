@@ -141,6 +141,10 @@ class Fetcher:
         reason = f"It redirects more than {self._limits.redirects} times."
         raise NotFetched(reply.url, "bad_reply", reason)
 
+    def is_private(self, url: str) -> bool:
+        """Whether it is on the host that may be a staging site."""
+        return host_name(httpx.URL(url)) == self._private_host
+
     async def _permission(self, url: httpx.URL, agent: str) -> float:
         """The seconds to wait before asking. Raises if robots.txt says not to ask."""
         try:

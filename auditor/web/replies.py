@@ -27,8 +27,12 @@ class Reply:
         return f"HTTP {self.status} {httpx.codes.get_reason_phrase(self.status)}".strip()
 
     @property
+    def content_type(self) -> str:
+        return str(self.headers.get("content-type", ""))
+
+    @property
     def media_type(self) -> str:
-        return str(self.headers.get("content-type", "")).partition(";")[0].strip().lower()
+        return self.content_type.partition(";")[0].strip().lower()
 
     @property
     def is_html(self) -> bool:
