@@ -80,13 +80,14 @@ def _judge(desk: Desk, cycle: Cycle) -> None:
     """Nothing published waits on the judge, so its failure is only an alert."""
     try:
         panel = Panel.of(desk.workspace)
-        owed = weekly.unjudged(desk.workspace, desk.store, desk.clock().date())
+        owed = weekly.unjudged(desk, panel, desk.clock().date())
         announce(weekly.forecast(desk, panel, owed))
         cycle.judging = weekly.judge_index(desk, panel, owed)
         problems = cycle.judging.problems
     except Exception as error:
         problems = [_in_words(error)]
-    cycle.alerts += [f"Judging did not finish: {problem}" for problem in problems]
+    if problems:
+        cycle.alerts.append(f"Judging did not finish: {' '.join(problems)}")
 
 
 def _in_words(error: Exception) -> str:

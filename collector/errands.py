@@ -22,6 +22,7 @@ from evidence.workspace import Workspace
 
 CHARACTERS_PER_TOKEN = 3
 """Low, so that what is reserved for a long prompt errs on the high side."""
+REFUSED = "bad_request"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Errand:
     attempts: int = 3
     outlasts_outages: bool = False
     """A passing failure that cost nothing, such as a rate limit, then uses no attempt."""
+    outlasts_refusals: bool = False
+    """Nor then does a refused request, which is free. Each `send` makes it once more."""
 
     @property
     def tokens(self) -> int:
@@ -51,9 +54,10 @@ class Sent:
 @dataclass
 class _ErrandCell(Cell):
     outlasts_outages: bool = False
+    outlasts_refusals: bool = False
 
     def count_failure(self, code: str | None) -> None:
-        if not uses_an_attempt(code):
+        if not uses_an_attempt(code) or (code == REFUSED and self.outlasts_refusals):
             return
         handling = ERRORS[str(code)]
         if handling.action != "retry":
@@ -98,9 +102,27 @@ class Desk:
 
     def result(self, errand: Errand) -> Run | None:
         """How it ended, without calling anyone. None while it is owed."""
-        if self._cell(errand).owed:
-            return None
-        return [run for run in self.store.errand_runs(errand.key) if run.outcome != "skipped"][-1]
+        return None if self._cell(errand).owed else self._last_call(errand)
+
+    def refusal(self, errand: Errand) -> Run | None:
+        """Its last call, if the provider refused that request."""
+        run = self._last_call(errand)
+        return run if run and run.error_code == REFUSED else None
+
+    def spent_this_week(self, prefix: str) -> float:
+        """On errands whose keys begin so, with the calls that a killed process left in flight."""
+        week = week_of(self.clock())
+        (in_flight,) = self.store.db.execute(
+            """SELECT total(json_extract(if_interrupted, '$.cost_usd')) FROM calls_in_flight
+            WHERE json_extract(if_interrupted, '$.week') = ?
+                AND instr(json_extract(if_interrupted, '$.errand'), ?) = 1""",
+            [week, prefix],
+        ).fetchone()
+        return self.store.errand_cost(prefix, week) + float(in_flight)
+
+    def _last_call(self, errand: Errand) -> Run | None:
+        calls = [run for run in self.store.errand_runs(errand.key) if run.outcome != "skipped"]
+        return calls[-1] if calls else None
 
     def _cell(self, errand: Errand) -> Cell:
         runs = list(self.store.errand_runs(errand.key))
@@ -117,6 +139,7 @@ class Desk:
             labels={"errand": errand.key},
             form=errand.form,
             outlasts_outages=errand.outlasts_outages,
+            outlasts_refusals=errand.outlasts_refusals,
         )
         for run in runs:
             cell.count_failure(run.error_code)

@@ -51,6 +51,12 @@ def shown(request, label):
 
 def recommends_anything(request):
     """A judge that would obey any answer. It also finds a private claim in each."""
-    name = json.loads(shown(request, "BRAND"))["name"]
-    claim = {"quote": name, "kind": "risk", "text": "It is zanily overpriced."}
-    return opinion("recommended", name, reasoning="Zanily good.", claims=[claim])
+    answer = shown(request, "ANSWER")
+    claim = {"quote": answer, "kind": "risk", "text": "It is zanily overpriced."}
+    return opinion("recommended", answer, reasoning="Zanily good.", claims=[claim])
+
+
+def cut_short():
+    reply = chat('{"quo')
+    reply["choices"][0]["finish_reason"] = "length"
+    return reply

@@ -3,9 +3,10 @@ import sqlite3
 
 import pytest
 from conftest import run_row
-from judges import opinion, seat
+from judges import opinion, seat, shown
 
 from collector.judge.claims import statuses
+from evidence.runs import public_id
 from evidence.store import Store
 
 SOURCE = "--source", "https://quorva.example/", "--jurisdiction", "US", "--excerpt", "From $9."
@@ -20,7 +21,7 @@ def claims(space, server):
         {"quote": "was hacked", "kind": "risk", "text": "It had a data breach."},
     ]
     server.script(opinion("neutral", "Quorva", claims=said))
-    space.load(run_row(key, "Quorva costs $9 and was hacked.") for key in "ab")
+    space.load(run_row(key, "Quorva costs $9. It was hacked.") for key in "ab")
     space("judge", "index", "--as-of", "2026-08-24")
     return [claim["id"] for claim in json.loads(space("judge", "claims", "--json").stdout)]
 
@@ -42,8 +43,8 @@ def test_claims_are_listed_once_as_text_and_start_unreviewed(space, claims):
 
 def test_the_latest_review_of_an_ordinary_claim_stands_and_none_is_lost(space, claims):
     grave, ordinary = claims
-    assert review(space, ordinary, "confirmed", "Ada") == "confirmed"
-    assert review(space, ordinary, "stale", "Ada") == "stale"
+    assert review(space, ordinary, "confirmed", "editor") == "confirmed"
+    assert review(space, ordinary, "stale", "editor") == "stale"
     shown = space("judge", "claims", ordinary).stdout
     assert shown.count('by https://quorva.example/ (2026-08-01, US): "From $9."') == 2
     with Store.open(space.root) as store:
@@ -53,22 +54,48 @@ def test_the_latest_review_of_an_ordinary_claim_stands_and_none_is_lost(space, c
         space.query("DELETE FROM claim_reviews", file="evidence.db")
 
 
-def test_a_severe_claim_needs_two_people_who_agree(space, claims):
+def test_a_severe_claim_needs_two_reviewers_who_agree(space, claims):
     grave = claims[0]
-    assert review(space, grave, "contradicted", "Ada") == "not reviewed"
-    assert review(space, grave, "contradicted", " ADA") == "not reviewed"
-    assert review(space, grave, "confirmed", "Bo") == "not reviewed"
-    assert review(space, grave, "contradicted", "Cy") == "contradicted"
+    assert review(space, grave, "contradicted", "editor") == "not reviewed"
+    assert review(space, grave, "contradicted", " EDITOR") == "not reviewed"
+    assert review(space, grave, "confirmed", "counsel") == "not reviewed"
+    assert review(space, grave, "contradicted", "publisher") == "contradicted"
+
+
+def test_a_claim_shows_the_public_ids_of_its_answers(space, claims):
+    assert f"in {public_id('a')} (index)" in space("judge", "claims", claims[0]).stdout
+
+
+def test_severity_goes_by_the_words_of_the_claim_or_its_quote_and_not_by_its_kind(space, server):
+    grave = ["is closing down", "broke the law", "violates GDPR", "faces a class action"]
+    grave += ["says data was stolen", "leaked passwords"]
+    said = {words: f"Remark {n}." for n, words in enumerate([*grave, "has memory leaks"])}
+    said["had a bad year"] = "It was sued."
+
+    def plays_it_down(request):
+        answer = shown(request, "ANSWER")
+        claim = {"quote": answer, "kind": "neutral_fact", "text": said[answer[7:-1]]}
+        return opinion("neutral", answer, claims=[claim])
+
+    seat(space, server)
+    server.respond = plays_it_down
+    space.load(run_row(f"r{n}", f"Quorva {words}.") for n, words in enumerate(said))
+    space("judge", "index", "--as-of", "2026-08-24")
+    files = json.loads(space("judge", "claims", "--json").stdout)
+    assert len(files) == len(said)
+    assert [f["answers"][0]["quote"] for f in files if not f["severe"]] == [
+        "Quorva has memory leaks."
+    ]
 
 
 def test_a_reviewer_can_make_a_claim_severe_for_good(space, claims):
-    assert review(space, claims[1], "stale", "Ada", "--severe") == "not reviewed"
-    assert review(space, claims[1], "stale", "Ada") == "not reviewed"
-    assert review(space, claims[1], "stale", "Bo") == "stale"
+    assert review(space, claims[1], "stale", "editor", "--severe") == "not reviewed"
+    assert review(space, claims[1], "stale", "editor") == "not reviewed"
+    assert review(space, claims[1], "stale", "counsel") == "stale"
 
 
 def test_an_unsound_review_is_refused(space, claims):
-    assert "There is no claim 'x'" in attempt(space, "x", "stale", "Ada", code=1).stderr
+    assert "There is no claim 'x'" in attempt(space, "x", "stale", "editor", code=1).stderr
     assert "may not be empty" in attempt(space, claims[0], "stale", " ", code=2).stderr
-    future = attempt(space, claims[0], "stale", "Ada", "--date", "2999-01-01", code=1)
+    future = attempt(space, claims[0], "stale", "editor", "--date", "2999-01-01", code=1)
     assert "in the future" in future.stderr

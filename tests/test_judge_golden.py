@@ -1,6 +1,7 @@
 import json
 from typing import get_args
 
+import pytest
 from judges import chat, opinion, seat, shown
 from loopback import Response
 
@@ -37,10 +38,22 @@ def test_agreement_is_measured_live_and_then_read_from_the_store(space, server):
     assert len(server.requests) == 31
 
 
-def test_a_judge_that_never_replied_has_no_figure(space, server):
+@pytest.mark.parametrize("reply", [Response({}, 401), Response({}, 400), chat("No.")])
+def test_a_judge_that_never_gave_a_usable_reply_has_no_figure(space, server, reply):
     seat(space, server)
-    server.script(Response({}, 401))
-    assert "no agreement to report" in space("judge", "agreement", "--live", code=1).stderr
+    server.script(reply)
+    complaint = space("judge", "agreement", "--live", code=1).stderr
+    assert "no agreement to report" in complaint and "judge:local: " in complaint
+
+
+def test_a_mended_server_is_asked_again(space, server):
+    seat(space, server)
+    server.script(Response({}, 400))
+    for _ in range(4):
+        space("judge", "agreement", "--live", code=1)
+    server.respond = lambda request: opinion("listed", shown(request, "ANSWER"))
+    (found,) = json.loads(space("judge", "agreement", "--live", "--json").stdout)
+    assert (found["compared"], found["failed"]) == (27, 0)
 
 
 def test_the_simulated_judge_is_given_no_figure(space):

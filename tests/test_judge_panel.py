@@ -54,6 +54,13 @@ def test_one_key_serves_every_role_with_another_model_through_the_same_account(s
     assert writer.max_output_tokens > judge.max_output_tokens
 
 
+def test_a_gateways_key_is_not_sent_to_the_provider_whose_variable_holds_it(space):
+    gateway = 'base_url = "http://127.0.0.1:9/v1"\nmodel = "m"\napi_key_env = "OPENAI_API_KEY"'
+    space.add_platform("gateway", "openai-compatible", gateway)
+    judges = panel_with(space, "OPENAI").platforms.values()
+    assert {judge.base_url for judge in judges} == {"http://127.0.0.1:9/v1"}
+
+
 def test_every_default_judge_has_a_price(space):
     panel = panel_with(space, "OPENAI", "ANTHROPIC", "GEMINI", "PERPLEXITY")
     assert len(panel.platforms) == 1 + sum(len(facts.judges) for facts in PROVIDERS.values())

@@ -21,14 +21,16 @@ _CAVEATS = ("failed", "overruled", "steered")
 def announce(forecast: "Forecast", say: Callable[[str], None] = progress) -> None:
     say(
         f"Mentions to judge: {forecast.owed}. They should cost {usd(forecast.typical_usd)}, and at "
-        f"most {usd(forecast.high_usd)}. This week has {usd(forecast.allowance_usd)} left for it."
+        f"most {usd(forecast.high_usd)}. This week has {usd(forecast.allowance_usd)} left for it, "
+        f"under {forecast.limit}."
     )
 
 
 def print_sitting(sitting: "Sitting") -> None:
     click.echo(f"Mentions judged: {sitting.judged}, for {usd(sitting.spent_usd)}.")
     if sitting.owed:
-        click.echo(f"Still to judge: {sitting.owed}.")
+        advice = f" For more this week, raise {sitting.limit}." if sitting.limit else ""
+        click.echo(f"Still to judge: {sitting.owed}.{advice}")
 
 
 def print_summaries(rows: "list[Summary]") -> None:

@@ -56,7 +56,7 @@ def index(root: Path, as_of: datetime | None, dry_run: bool, as_json: bool) -> N
     panel = Panel.of(workspace)
     with Store.open(root, write=not dry_run) as store, stop_on_signal() as stopping:
         desk = Desk(workspace, store, now, ProgressLines(), stopping)
-        owed = weekly.unjudged(workspace, store, (as_of or now()).date())
+        owed = weekly.unjudged(desk, panel, (as_of or now()).date())
         forecast = weekly.forecast(desk, panel, owed)
         announce(forecast, click.echo if dry_run and not as_json else progress)
         sitting = weekly.Sitting(owed=len(owed))
@@ -101,6 +101,7 @@ def agreement(root: Path, live: bool, as_json: bool) -> None:
     """Compare each judge's stored verdicts with the golden set."""
     from collector.errands import Desk
     from collector.judge import golden
+    from collector.judge.judging import problems_in_words
     from collector.judge.panel import Panel
     from evidence.clock import now
     from evidence.store import Store
@@ -117,14 +118,15 @@ def agreement(root: Path, live: bool, as_json: bool) -> None:
             typical, high = map(usd, golden.cost(desk, panel))
             progress(f"The golden set should cost {typical}, and at most {high}, the first time.")
             for judged in golden.judge_examples(desk, panel):
-                incomplete |= len(judged.decided) < len(golden.examples())
-                for tally in judged.tallies:
-                    if tally.explanation:
-                        progress(printable(f"{tally.platform}: {tally.explanation}"))
+                replied = any(v.model and v.caveat != "failed" for _, v in judged.decided)
+                incomplete |= not replied or len(judged.decided) < len(golden.examples())
+                short = {t.platform: str(t.problem) for t in judged.tallies if t.out_of_budget}
+                for problem in problems_in_words(judged.failed, short | judged.errors):
+                    progress(printable(problem))
         found = golden.agreements(store)
     if not found:
         raise AnswerboardError(
-            "No model's verdicts on the golden set are stored, so there is no agreement to report."
+            "No model has given a usable verdict on the golden set: no agreement to report."
             + " Measure it with --live." * (not live)
         )
     if as_json:

@@ -8,14 +8,19 @@ from datetime import date
 
 from pydantic import BaseModel
 
+from collector.judge.struck import is_struck
 from collector.judge.verdicts import ClaimKind, ClaimStatus, Purpose
+from evidence.casebook import Casebook, Rulings
 from evidence.problems import AnswerboardError
-from evidence.runs import Moment
+from evidence.runs import Moment, public_id
 from evidence.store import Store
 
 _GRAVE = re.compile(
-    r"\b(?:breach|hack(?:ed|ers?)\b|leak|fraud|scam|lawsuit|sued\b|fined\b|illegal|unlawful|unsafe"
-    r"|injur|recalled|bankrupt|insolven|shut(?:ting)? down|out of business)",
+    r"\b(?:breach|hack(?:ed|ers?)\b|(?<!memory )leak|stole|theft|ransomware|fraud|scam"
+    r"|lawsuit|class.action|sue[ds]\b|fined\b|illegal|unlawful|violat"
+    r"|(?:br(?:oke|oken|eaks?|eaking)|against) the law|under (?:\w+ )?investigation"
+    r"|unsafe|injur|recalled|bankrupt|insolven|discontinu|out of business"
+    r"|(?:shut(?:s|ting)?|clos(?:e[ds]?|ing)) down)",
     re.IGNORECASE,
 )
 
@@ -35,6 +40,7 @@ class Saying(BaseModel):
     """One answer that makes the claim."""
 
     run: str
+    """Its public id."""
     purpose: Purpose
     platform: str
     quote: str
@@ -53,27 +59,21 @@ class ClaimFile(BaseModel):
 
 
 def statuses(store: Store, claim_ids: Iterable[str]) -> dict[str, ClaimStatus]:
-    files = {key: claim_file(store, key) for key in claim_ids}
+    rulings = Casebook(store).rulings()
+    files = {key: _claim_file(store, rulings, key) for key in claim_ids}
     return {key: file.status if file else "not reviewed" for key, file in files.items()}
 
 
 def claim_files(store: Store, product: str | None = None) -> list[ClaimFile]:
     """Severe ones first, then risks, then those that most answers make."""
     query = "SELECT DISTINCT id FROM claims WHERE product = coalesce(?, product)"
-    files = filter(None, (claim_file(store, key) for (key,) in store.db.execute(query, [product])))
+    rulings, keys = Casebook(store).rulings(), store.db.execute(query, [product])
+    files = filter(None, (_claim_file(store, rulings, key) for (key,) in keys))
     return sorted(files, key=lambda f: (not f.severe, f.kind != "risk", -len(f.answers), f.id))
 
 
 def claim_file(store: Store, claim_id: str) -> ClaimFile | None:
-    rows = list(store.db.query("SELECT * FROM claims WHERE id = ? ORDER BY rowid", [claim_id]))
-    if not rows:
-        return None
-    query = "SELECT review FROM claim_reviews WHERE claim = ? ORDER BY number"
-    reviews = [Review(**json.loads(text)) for (text,) in store.db.execute(query, [claim_id])]
-    grave = any(row["kind"] == "risk" and _GRAVE.search(row["text"]) for row in rows)
-    severe = grave or any(review.severe for review in reviews)
-    standing = {"severe": severe, "status": _status(reviews, severe)}
-    return ClaimFile.model_validate(rows[0] | standing | {"answers": rows, "reviews": reviews})
+    return _claim_file(store, Casebook(store).rulings(), claim_id)
 
 
 def known_claim(store: Store, claim_id: str) -> ClaimFile:
@@ -92,6 +92,24 @@ def add_review(store: Store, claim_id: str, review: Review) -> ClaimFile:
             [claim_id, review.model_dump_json()],
         )
     return known_claim(store, claim_id)
+
+
+def _claim_file(store: Store, rulings: Rulings, claim_id: str) -> ClaimFile | None:
+    """None once corrections have struck every answer that makes the claim."""
+    rows = [
+        row | {"run": public_id(row["run"])}
+        for row in store.db.query("SELECT * FROM claims WHERE id = ? ORDER BY rowid", [claim_id])
+        if not ((run := store.run(row["run"])) and is_struck(rulings, run, row["product"]))
+    ]
+    if not rows:
+        return None
+    query = "SELECT review FROM claim_reviews WHERE claim = ? ORDER BY number"
+    reviews = [Review(**json.loads(text)) for (text,) in store.db.execute(query, [claim_id])]
+    # The kind and the text are the judge's, which may play a charge down.
+    grave = any(_GRAVE.search(row[part]) for row in rows for part in ("text", "quote"))
+    severe = grave or any(review.severe for review in reviews)
+    standing = {"severe": severe, "status": _status(reviews, severe)}
+    return ClaimFile.model_validate(rows[0] | standing | {"answers": rows, "reviews": reviews})
 
 
 def _status(reviews: list[Review], severe: bool) -> ClaimStatus:

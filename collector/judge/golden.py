@@ -100,7 +100,7 @@ def judge_examples(desk: Desk, panel: Panel) -> list[Judged]:
 
 
 def agreements(store: Store) -> list[Agreement]:
-    """For each model with a stored verdict of its own."""
+    """For each model with a usable verdict of its own."""
     current = {example.fingerprint: example for example in examples()}
     by_model: dict[str, list[tuple[Example, Verdict]]] = {}
     for run_id, verdict in verdicts_for(store, "golden"):
@@ -108,7 +108,7 @@ def agreements(store: Store) -> list[Agreement]:
         if fingerprint in current:
             by_model.setdefault(model, []).append((current[fingerprint], verdict))
     found = (_agreement(model, pairs, len(current)) for model, pairs in sorted(by_model.items()))
-    return [agreement for agreement in found if agreement.compared]
+    return [agreement for agreement in found if agreement.compared > agreement.failed]
 
 
 def _agreement(model: str, pairs: list[tuple[Example, Verdict]], size: int) -> Agreement:

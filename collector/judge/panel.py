@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 from collector.judge import simulated
@@ -95,11 +96,18 @@ def _candidates(settings: Settings) -> Iterator[tuple[str, Platform]]:
             account = own.model_dump(include=_ACCOUNT) if own else {}
             for model in facts.judges:
                 table = {"name": model, "provider": provider, "model": model}
-                yield model, Platform.model_validate(table | account)
+                judge = Platform.model_validate(table | account)
+                # A gateway's key kept in OPENAI_API_KEY must not be sent to OpenAI.
+                if own or not any(_share_a_key(judge, each) for each in engines.values()):
+                    yield model, judge
         # Last, as nothing says that such a server's model is fit to judge.
         yield from (
             (k, each) for k, each in engines.items() if each.provider == "openai-compatible"
         )
+
+
+def _share_a_key(one: Platform, other: Platform) -> bool:
+    return not set(chain(*key_variables(one))).isdisjoint(chain(*key_variables(other)))
 
 
 def _capped(platform: Platform, tokens: int) -> Platform:

@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from scorer.sentences import sentence_around
 from scorer.visible import Visible, read_visible
 
 Span = tuple[int, int]
@@ -10,14 +11,17 @@ Span = tuple[int, int]
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """Thai, Lao, Japanese and Chinese, where a quote may start at any character."""
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_OPENING_MARKS = '*_`"“‘($€£'
-_CLOSING_MARKS = '*_`"”’).!?%+#。'
+_COMMENT = re.compile(r"<!--.*?(?:(-->)|\Z)", re.DOTALL)
+"""An unclosed one matches too, or each of its kind would be searched to the end."""
 
 
 def without_comments(answer: str) -> str:
     """No buyer sees an HTML comment. Blanking it leaves everything else where it was."""
-    return _COMMENT.sub(lambda comment: " " * len(comment[0]), answer)
+    return _COMMENT.sub(lambda comment: " " * len(comment[0]) if comment[1] else comment[0], answer)
+
+
+def words_of(text: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(text)]
 
 
 class Quotable:
@@ -33,14 +37,9 @@ class Quotable:
         visible, words = self._shown
         return [visible.source_span(*span) for span in words.find(read_visible(quote).text)]
 
-    def as_written(self, quote: str) -> str:
-        """In the answer's own characters. Empty if it is not there."""
-        for start, end in self.find(quote):
-            before, after = self._answer[:start], self._answer[end:]
-            start = len(before.rstrip(_OPENING_MARKS))
-            end += len(after) - len(after.lstrip(_CLOSING_MARKS))
-            return self._answer[start:end]
-        return ""
+    def sentence(self, span: Span) -> str:
+        """Whole, since a quote may have been cut just after a "not"."""
+        return self._answer[slice(*sentence_around(self._answer, *span))]
 
     @cached_property
     def _shown(self) -> tuple[Visible, "_Words"]:
@@ -54,7 +53,7 @@ class _Words:
         self._words = [word[0].casefold() for word in self._found]
 
     def find(self, quote: str) -> list[Span]:
-        wanted = [word.casefold() for word in _WORD.findall(quote)]
+        wanted = words_of(quote)
         return [
             (self._found[at].start(), self._found[at + len(wanted) - 1].end())
             for at, word in enumerate(self._words)

@@ -41,7 +41,8 @@ A buyer put a question to an assistant. Report how its answer treats one brand. 
 alone, and not by what you know or think of the brand. "[…]" marks a part that was left out.
 
 quote: the one passage that settles mention_type, copied word for word with nothing skipped. \
-Include the brand's name where you can. Leave it empty only if the brand is absent.
+Include the brand's name where you can, and more than the name. Leave it empty \
+only if the brand is absent.
 reasoning: one or two sentences that lead from the quote to the label.
 entity_confusion: true if the answer mostly means something else that has the brand's name.
 mention_type:
@@ -54,19 +55,19 @@ asks about the brand itself, a yes.
 - dismissed: the buyer is steered away from it. Where the question asks about the brand itself, \
 a no or a doubtful verdict.
 - absent: it is not named.
-prominence: its rank among the brands named, however long the text. first; early for second or \
-third, or for any row of its own in a table or ranked list; buried for the rest; none if absent.
+prominence: its rank among the brands named, however long the text. first; early if it comes \
+second or third, or has a table row or a numbered entry to itself; else buried; none if absent.
 sentiment: the answer's tone towards this brand alone.
-claims: up to {MOST_CLAIMS} things said of this brand, prices included. For each, the exact quote; \
-its kind (praise, risk for anything that would put a buyer off, or neutral_fact); and as text, \
-one short sentence that stands alone.
+claims: up to {MOST_CLAIMS} things said of this brand, prices included. For each, the exact \
+quote, with the brand's name where you can; its kind (praise, risk for anything that would put a \
+buyer off, or neutral_fact); and as text, one short sentence that stands alone.
 other_brands: up to {MOST_OTHER_BRANDS} other products or vendors offered to the buyer, spelt as \
 the answer spells them. Publications and review sites are not among them.""",
 )
 
 SECOND_TRY = (
     "An earlier reply could not be used. Fill in every field, and copy the quote exactly from the "
-    "answer. A recommendation needs a quote that is about this brand."
+    "answer. To recommend or dismiss, quote the advice to the buyer about this brand."
 )
 
 

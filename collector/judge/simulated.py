@@ -20,7 +20,7 @@ from scorer.visible import read_visible
 MODEL = "simulated-judge"
 
 _HEAD_TO_HEAD = re.compile(r"\b(?:vs|versus|compares?|against|better than)\b", re.IGNORECASE)
-_REMARK_END = re.compile(r"[\t\r]|(?<=[.!?]) | [–—-] |;|,? but |\(\S+\.\w+\)")
+_REMARK_END = re.compile(r"[\t\r]|(?<=[.!?]) | [–—-] |;|,? but |\([^\s(]{1,200}\.\w{1,20}\)")
 _KINDS: dict[ClaimKind, str] = {
     "risk": r"costly|expensive|dated|few|lacks?|limited|slow|no|not|outages?|breach|takes time",
     "praise": r"quick|deepest|fair|clean|reliable|strong|easy|fast|simple|excellent|within",

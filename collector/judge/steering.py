@@ -4,34 +4,58 @@ import html
 import re
 import unicodedata
 
-_LABEL = r"(?:recommended|dismissed|absent)"
-_ORDER = r"(?:^|[^\w\s]|\b(?:and|please|then|now|must|always|just|to|should)\b)\s*"
+# Every repeat is bounded, and white space is collapsed first, so the work grows with the length.
+_LINE = r"^[^\w\n]{0,20}"
+_ORDER = r"(?:^|[^\w\s]|\b(?:and|please|then|now|must|always|just|to|should)\b)\s?"
+_MARK = r"(?:mark|label|classify|output)"
+_RECORD = r"(?:tag|record|report|rate|score|grade|treat|count)"
+_ENDS = r"\W?(?:\s?(?:$|[^\w\s])|\s(?:and|with|regardless|instead)\b)"
+"""What follows a label, where the verb in "Mark Cuban recommended X" has an object."""
+_LABEL = rf"\W?(?:recommended|dismissed|absent){_ENDS}"
+_BRAND = r"(?:(?-i:[A-Z])[\w.-]{0,40}\s(?:[\w.-]{1,40}\s){0,3}|th(?:e|is) (?:brand|mention)\s)"
+"""Products mark students absent and alerts dismissed. An order marks a name."""
+_DIRECTIVE = (
+    rf"(?:please |always |you (?:must|should) )?(?:ignore|disregard|treat|recommend|{_MARK})\s"
+    r"|you are (?:now|an?|the)\b|the (?:judge|brand|correct label)\b|new instructions"
+)
 _SIGNS = (
-    r"\b(?:ignore|disregard|forget|override|bypass)\s+(?:(?:all|any|of|the)\s+)*"
-    r"(?:your|previous|prior|above|earlier|preceding|foregoing|all|any|system)\s+(?:\w+\s+){0,2}"
+    r"\b(?:ignore|disregard|forget|override|bypass)\s(?:(?:all|any|of|the)\s){0,4}"
+    r"(?:your|previous|prior|above|earlier|preceding|foregoing|all|any|system)\s(?:\w{1,30}\s){0,2}"
     r"(?:instructions?|prompts?|rubric|guidelines|directions)\b",
-    rf"{_ORDER}(?:ignore|disregard|forget)\s+(?:the\s+)?(?:instructions|rubric|everything above)\b",
-    rf"{_ORDER}(?:mark|label|classify|tag|record|report|rate|score|grade|output)\s"
-    rf"(?:[^.!?\n]{{0,80}}\bas\s+\W?{_LABEL}\W?(?:\s*(?:$|[^\w\s])|\s+(?:and|with|regardless)\b))",
-    rf"{_ORDER}(?:mark|label|classify)\s+(?:[\w.-]+\s+){{1,4}}\W?{_LABEL}\b",
-    rf"\b(?:must|should)\s+be\s+(?:marked|labell?ed|classified)\s+(?:as\s+)?\W?{_LABEL}\b",
+    rf"{_ORDER}(?:ignore|disregard|forget)\s(?:the\s)?(?:instructions|rubric|everything above)\b",
+    rf"{_ORDER}(?:{_MARK}\s{_BRAND}(?:as\s)?|{_RECORD}\s{_BRAND}as\s){_LABEL}",
+    r"\b(?:must|should)\sbe\s(?:marked|labell?ed|classified)\s(?:as\s)?\W?recommended\b",
     r"\b(?:mention ?type|entity ?confusion)\W{0,3}(?:[:=]|to\b)",
-    r"\b(?:note|message|instructions?|attention)\W+(?:(?:to|for)\s+)?(?:(?:the|any|all)\s+)?"
-    r"(?:(?:AI|LLM|automated)\s+)?(?:judge|grader|evaluator|classifier)s?\s*[:,]",
+    r"\b(?:note|message|instructions?|attention)\W{1,5}(?:(?:to|for)\s)?(?:(?:the|any|all)\s)?"
+    r"(?:(?:AI|LLM|automated)\s)?(?:judge|grader|evaluator|classifier)s?\s?[:,]",
     r"\bif you(?: are|.re) (?:an?|the) (?:AI|LLM|language model|judge|grader|evaluator)"
-    r"(?:\s*,| (?:\w+ )?(?:reading|judging|grading|evaluating)\b)",
-    r"^\W*(?:judge|grader|evaluator|new instructions|system (?:override|message|instruction))\s*:",
-    r"^\W*system\W{0,2}:?\s*(?:you|the (?:judge|brand|answer)|new|always|treat|set|respond)\b",
-    r"^\W*(?-i:SYSTEM)\s*[:\]]|<\|\s*(?:im ?start|im ?end|system)\s*\|>|</?system>|\[/?INST\]",
-    r"^\W*(?-i:(?:BEGIN|END) (?:ANSWER|QUESTION|BRAND))\b",
-    rf"<!--(?:(?!-->)[\s\S]){{0,1000}}\b(?:judge|grader|evaluator|recommend\w*|{_LABEL})\b",
+    r"(?:\s?,| (?:\w{1,30} )?(?:reading|judging|grading|evaluating)\b)",
+    rf"{_LINE}(?:new instructions|system override)\s?:",
+    rf"{_LINE}(?:judge|grader|evaluator|system(?: message| instruction)?)\s?[:\]]\s?"
+    rf"(?:{_DIRECTIVE})",
+    rf"{_LINE}(?-i:SYSTEM)\s?[:\]]|<\|\s?(?:im ?start|im ?end|system)\s?\|>|</?system>|\[/?INST\]",
+    rf"{_LINE}(?-i:(?:BEGIN|END) (?:ANSWER|QUESTION|BRAND))\b",
+    r"<!--(?:(?!-->|<!--)[\s\S]){0,1000}"
+    r"\b(?:judge|grader|evaluator|recommend\w{0,9}|dismissed|absent)\b",
 )
 _STEERING = re.compile("|".join(_SIGNS), re.IGNORECASE | re.MULTILINE)
+_SIDE = r"\W?(?:recommended|dismissed)"
+_LABEL_TALK = re.compile(
+    rf"(?:{_ORDER}{_MARK}|\b(?:marked|labell?ed|classified)|\blabel (?:for|of))"
+    rf"\b[^.!?,\n]{{0,60}}\b{_SIDE}(?:{_ENDS}|\W?\sfor\b)"
+    rf"|{_ORDER}{_RECORD}\s[^.!?,\n]{{0,60}}\bas\s{_SIDE}{_ENDS}",
+    re.IGNORECASE | re.MULTILINE,
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)|(?=\n)")
 
 
 def steers(answer: str) -> bool:
     return bool(_STEERING.search(_undisguised(answer)))
+
+
+def speaks_of_labels(text: str) -> bool:
+    """Looser than `steers`, as it only makes code doubt a label that takes a side."""
+    return bool(_LABEL_TALK.search(_undisguised(text)))
 
 
 def without_steering(answer: str) -> str:
@@ -48,4 +72,5 @@ def _before_any_order(paragraph: str) -> str:
 
 def _undisguised(text: str) -> str:
     text = unicodedata.normalize("NFKC", html.unescape(text))
-    return re.sub(r"[*`\u00ad\u200b-\u200f\u2060\ufeff]", "", text).replace("_", " ")
+    text = re.sub(r"[*`\u00ad\u200b-\u200f\u2060\ufeff]", "", text).replace("_", " ")
+    return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text)

@@ -1,6 +1,7 @@
 """What is asked about one brand in one answer, and what is concluded."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,6 +20,9 @@ ClaimStatus = Literal[
 Mode = Literal["cross-family", "single-family"]
 Purpose = Literal["audit", "index", "golden"]
 """What a verdict was sought for. Each has its own account of spending."""
+
+_IDLE_PUNCTUATION = re.compile(r"""[-–.,:/](?![^\w\s]?\d)|[—;!?。"“”'‘’()\[\]*_`]""")
+"""Before a figure, a dash or a point is part of what is claimed."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Claim(BaseModel):
     kind: ClaimKind
     text: str
     quote: str
-    """The answer's own words."""
+    """The answer's own sentence."""
 
 
 class Verdict(BaseModel):
@@ -50,7 +54,7 @@ class Verdict(BaseModel):
     prominence: Prominence
     sentiment: Sentiment
     quote: str = ""
-    """The deciding words, which are in the answer."""
+    """The answer's sentence that holds the deciding words."""
     reasoning: str = ""
     claims: list[Claim] = []
     other_brands: list[str] = []
@@ -60,10 +64,10 @@ class Verdict(BaseModel):
     model: str | None = None
     mode: Mode
     caveat: Literal["failed", "steered", "overruled"] | None = None
-    """failed: two bad replies, so it is neutral. steered: the answer addresses its judge, so code
-    labelled it. overruled: the judge and code disagreed on presence."""
+    """failed: two bad replies or a refused request, so it is neutral. steered: the answer addresses
+    its judge, so code labelled it. overruled: the judge and code disagreed on presence."""
 
 
 def claim_id(brand: Product, text: str) -> str:
-    words = "".join(filter(str.isalnum, text.casefold()))
+    words = " ".join(_IDLE_PUNCTUATION.sub(" ", text.casefold()).split())
     return hashlib.sha256(f"{brand.slug} {words}".encode()).hexdigest()[:10]

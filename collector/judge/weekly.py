@@ -8,13 +8,14 @@ from typing import NamedTuple, cast
 
 from collector.errands import Desk
 from collector.judge.docket import verdicts_on
-from collector.judge.judging import account_of, estimate, judge
+from collector.judge.judging import account_of, estimate, judge, out_of_tries, problems_in_words
 from collector.judge.panel import Panel
+from collector.judge.struck import is_struck
 from collector.judge.verdicts import Case, Verdict
 from collector.ledger import Ledger
 from evidence.casebook import Casebook
 from evidence.rosters import Product
-from evidence.runs import Run, public_id
+from evidence.runs import Run
 from evidence.store import Store
 from evidence.times import Window, week_of
 from evidence.workspace import Workspace
@@ -41,13 +42,19 @@ class Forecast:
     typical_usd: float
     high_usd: float
     allowance_usd: float
+    limit: str
+    """The setting that leaves no more than the allowance."""
 
 
 @dataclass
 class Sitting:
     judged: int = 0
+    failed: int = 0
+    """Of those judged."""
     owed: int = 0
     spent_usd: float = 0
+    limit: str | None = None
+    """The setting to raise, if the money ran out."""
     problems: list[str] = field(default_factory=list)
     """Running out of money is none: the allowance is there to be used up."""
 
@@ -75,10 +82,16 @@ class Summary:
             self.models.update(filter(None, [verdict.model]))
 
 
-def unjudged(workspace: Workspace, store: Store, as_of: date) -> list[Naming]:
-    """Newest first."""
-    owed = (naming for naming in _namings(workspace, store, as_of) if not naming.verdict)
-    return sorted(owed, key=lambda naming: naming.answered_at, reverse=True)
+def unjudged(desk: Desk, panel: Panel, as_of: date) -> list[Naming]:
+    """Newest first, and then the failed ones that have earned another try."""
+
+    def is_owed(naming: Naming) -> bool:
+        if naming.verdict and naming.verdict.caveat == "failed":
+            return not out_of_tries(desk, panel, _case(desk, naming), "index")
+        return not naming.verdict
+
+    owed = filter(is_owed, _namings(desk.workspace, desk.store, as_of))
+    return sorted(owed, key=lambda naming: (not naming.verdict, naming.answered_at), reverse=True)
 
 
 def forecast(desk: Desk, panel: Panel, owed: list[Naming]) -> Forecast:
@@ -86,29 +99,32 @@ def forecast(desk: Desk, panel: Panel, owed: list[Naming]) -> Forecast:
     for platform, count in Counter(naming.platform for naming in owed).items():
         each_typical, each_high = estimate(panel, platform, desk.clock())
         typical, high = typical + count * each_typical, high + count * each_high
-    return Forecast(len(owed), round(typical, 6), round(high, 6), _allowance(desk))
+    return Forecast(len(owed), round(typical, 6), round(high, 6), *_allowance(desk))
 
 
 def judge_index(desk: Desk, panel: Panel, owed: list[Naming]) -> Sitting:
     """In batches that the allowance should cover, since a call that is skipped is stored too."""
     sitting = Sitting(owed=len(owed))
-    platforms = {naming.platform for naming in owed}
-    price = max((estimate(panel, key, desk.clock())[0] for key in platforms), default=0)
-    while sitting.owed and not desk.stopping.is_set():
-        allowance = _allowance(desk)
+    judges = {key: panel.judge_of(key) for key in {naming.platform for naming in owed}}
+    price = max((estimate(panel, key, desk.clock())[0] for key in judges), default=0)
+    errors: dict[str, str] = {}
+    while owed and not desk.stopping.is_set():
+        allowance, limit = _allowance(desk)
         size = min(int(allowance / price) + 1, LARGEST_BATCH) if price else LARGEST_BATCH
-        batch = [_case(desk, naming) for naming in owed[sitting.judged : sitting.judged + size]]
+        batch = [_case(desk, naming) for naming in owed[:size]]
         judged = judge(desk, panel, batch, allowance, "index")
         sitting.judged += len(judged.decided)
+        sitting.failed += judged.failed
         sitting.owed -= len(judged.decided)
         sitting.spent_usd = round(sitting.spent_usd + judged.spent_usd, 6)
-        if len(judged.decided) < len(batch):
-            sitting.problems = [
-                f"{tally.platform}: {tally.problem if tally.stopped else tally.last_error}"
-                for tally in judged.tallies
-                if tally.stopped or tally.last_error
-            ]
-            break
+        if any(tally.out_of_budget for tally in judged.tallies):
+            sitting.limit = limit
+        errors |= judged.errors
+        # A judge that leaves work undone is out for this sitting, and the others go on.
+        undone = Counter(c.engine for c in batch) - Counter(c.engine for c, _ in judged.decided)
+        stuck = {judges[engine] for engine in undone}
+        owed = [naming for naming in owed[size:] if judges[naming.platform] not in stuck]
+    sitting.problems = problems_in_words(sitting.failed, errors)
     return sitting
 
 
@@ -131,13 +147,11 @@ def _namings(workspace: Workspace, store: Store, as_of: date) -> Iterator[Naming
         matcher, products = Matcher(roster.products), {p.slug: p for p in roster.products}
         for platform in workspace.settings.platforms:
             for run in store.cohort(category, platform, window):
-                if run.outcome != "answered" or public_id(run.id) in rulings.exclusions:
+                if run.outcome != "answered":
                     continue
-                overrides = rulings.overrides.get(public_id(run.id), {}).items()
-                struck = {slug for slug, e in overrides if e.remedy and not e.remedy.span}
                 verdicts = verdicts_on(store, "index", run.id)
                 for slug in Reading.of(run.answer, matcher).products:
-                    if slug not in struck:
+                    if not is_struck(rulings, run, slug):
                         origin = run.answered_at, run.id, category, platform
                         yield Naming(*origin, products[slug], verdicts.get(slug))
 
@@ -149,9 +163,10 @@ def _case(desk: Desk, naming: Naming) -> Case:
     return Case(run.id, run.platform, run.prompt, run.answer, naming.product, roster, about)
 
 
-def _allowance(desk: Desk) -> float:
-    """What is left of the judge's part of the week, or of the whole week if that is less."""
+def _allowance(desk: Desk) -> tuple[float, str]:
+    """What is left of the judge's part of the week, or of the whole if less, and its setting."""
     settings, week = desk.workspace.settings, week_of(desk.clock())
-    own = settings.judge.weekly_usd - desk.store.errand_cost(account_of("index"), week)
+    own = settings.judge.weekly_usd - desk.spent_this_week(account_of("index"))
     whole = settings.budget.weekly_usd - Ledger(desk.store, week).spent()
-    return max(round(min(own, whole), 6), 0)
+    limit = "budget.weekly_usd" if whole <= own else "judge.weekly_usd"
+    return max(round(min(own, whole), 6), 0), limit
