@@ -9,7 +9,6 @@ from collector.judge.judging import judge
 from collector.judge.panel import Panel
 from collector.judge.verdicts import Case
 from collector.keys import environment, key_problem
-from collector.lanes import Tally
 from collector.plan import collected_platforms
 from evidence.problems import AnswerboardError, suggest
 from evidence.providers import SCRAPERS
@@ -118,13 +117,11 @@ def have_judged(desk: Desk, panel: Panel, audit: Audit, brand: Brand) -> None:
     ]
     judged = judge(desk, panel, cases)
     if owed := waiting.keys() - judged.verdicts.keys():
-        raise Unfinished(f"{len(owed)} answers are not yet judged. {_cause(judged.tallies)}")
+        causes = [*judged.errors.values(), *(tally.problem for tally in judged.tallies)]
+        cause = next(filter(None, causes), "Stopped on request.")
+        raise Unfinished(f"Answers not yet judged: {len(owed)}. {cause}")
     for run_id, draw in waiting.items():
         draw.verdict = judged.verdicts[run_id]
-
-
-def _cause(tallies: Iterable[Tally]) -> str:
-    return next(filter(None, (tally.explanation for tally in tallies)), "Stopped on request.")
 
 
 def _id_of(slot: Slot) -> str:

@@ -24,7 +24,7 @@ from auditor.web.crawling import crawl
 from auditor.web.fetching import Fetcher, Network
 from auditor.web.gates import access_checks
 from collector.errands import Desk
-from collector.judge.claims import claim_file
+from collector.judge.claims import reviewed
 from collector.judge.panel import Panel
 from evidence.problems import AnswerboardError
 from evidence.runs import COUNTED
@@ -220,7 +220,6 @@ def _brand_from(desk: Desk, panel: Panel, options: Options, pages: Crawl) -> Bra
 
 def _note_reviews(store: Store, audit: Audit) -> None:
     verdicts = (draw.verdict for draw in audit.draws if draw.verdict)
-    claims = dict.fromkeys(claim.id for verdict in verdicts for claim in verdict.claims)
-    files = [file for key in claims if (file := claim_file(store, key)) and file.reviews]
+    files = reviewed(store, (claim.id for verdict in verdicts for claim in verdict.claims))
     audit.claim_reviews = {file.id: file.status for file in files}
     audit.claim_sources = {file.id: file.reviews for file in files}

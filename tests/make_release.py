@@ -9,19 +9,16 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from conftest import Space, full_cohort, run_row
+from auditing import Models, healthy_pages, opinion
+from conftest import full_cohort, run_row
 from loopback import Loopback
+from websites import Website
 
 DECISION = ["--reviewer", "The editor", "--reason", "The answers bear it out."]
 CITED = {"citations": ["https://reviews.example/crm"]}
 
 
-def use(space):
-    with Loopback() as server:
-        server.script({"choices": [{"message": {"content": "Quorva."}, "finish_reason": "stop"}]})
-        more = f'base_url = "{server.url}"\nmodel = "tiny"\nprice = {{ input = 0, output = 0 }}'
-        space.add_platform("birch", "openai-compatible", more)
-        space("collect")
+def publish(space):
     for day, answer in {
         "2026-07-13": "Brixly, then Quorva.",
         "2026-08-24": "Quorva, or Brix.",
@@ -38,11 +35,23 @@ def use(space):
     space("rollback", *DECISION)
 
 
+def audit(space, models):
+    said = {"quote": "Quorva is slow", "kind": "risk", "text": "It is slow."}
+    models.answer = lambda *_: "Quorva is slow."
+    models.opinion = lambda _: opinion("neutral", said["quote"], claims=[said])
+    with Website(healthy_pages()) as site:
+        space("audit", site.url, "--allow-private", "--profile", "smoke")
+    [claim] = json.loads(space("judge", "claims", "--json").stdout)
+    source = ["--source", "https://quorva.example/", "--date", "2026-08-01", "--excerpt", "Quick."]
+    space("judge", "review", claim["id"], "stale", *source, "--jurisdiction", "US", *DECISION[:2])
+
+
 def facts(space):
     """What a later release must still find."""
     return {
         "runs": space.runs(),
         "corrections": json.loads(space("corrections", "list", "--json").stdout),
+        "claims": json.loads(space("judge", "claims", "--json").stdout),
         "hashes": {
             path.parent.name: json.loads(path.read_bytes())["content_hash"]
             for path in sorted(space.root.glob("snapshots/2*/manifest.json"))
@@ -55,8 +64,12 @@ def _anonymous(member):
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        use(space := Space.small(Path(scratch)))
+    with TemporaryDirectory() as scratch, Loopback() as server:
+        models = Models(server)
+        space = models.workspace(Path(scratch))
+        space("collect")
+        publish(space)
+        audit(space, models)
         space.write("facts.json", json.dumps(facts(space)))
         with tarfile.open(Path(__file__).parent / f"releases/{sys.argv[1]}.tar.xz", "x:xz") as tar:
             tar.add(space.root, ".", filter=_anonymous)

@@ -5,7 +5,7 @@ import pytest
 from conftest import run_row
 from judges import opinion, seat, shown
 
-from collector.judge.claims import statuses
+from collector.judge.claims import reviewed
 from evidence.runs import public_id
 from evidence.store import Store
 
@@ -48,8 +48,8 @@ def test_the_latest_review_of_an_ordinary_claim_stands_and_none_is_lost(space, c
     shown = space("judge", "claims", ordinary).stdout
     assert shown.count('by https://quorva.example/ (2026-08-01, US): "From $9."') == 2
     with Store.open(space.root) as store:
-        found = statuses(store, [grave, ordinary, "unknown"])
-    assert list(found.values()) == ["not reviewed", "stale", "not reviewed"]
+        found = reviewed(store, [grave, ordinary, "unknown"])
+    assert [(file.id, file.status) for file in found] == [(ordinary, "stale")]
     with pytest.raises(sqlite3.IntegrityError):
         space.query("DELETE FROM claim_reviews", file="evidence.db")
 

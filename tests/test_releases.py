@@ -44,3 +44,9 @@ def test_a_released_workspace_opens_publishes_and_verifies(release, tmp_path):
     for name, content_hash in then["hashes"].items():
         space("verify", tmp_path / "snapshots" / name, "--expect", content_hash)
         assert "Quorva" in space.page(f"snapshots/{name}/crm/aster/")
+
+    [stored] = tmp_path.glob("audits/*/run.json")
+    audit = json.loads(stored.read_bytes())
+    opened = json.loads(space("audit", "report", audit["site"], "--json").stdout)
+    assert holds(opened["draws"], audit["draws"]) and holds(opened["scores"], audit["scores"])
+    assert "Found stale by The editor" in stored.with_name("report.md").read_text()

@@ -58,10 +58,11 @@ class ClaimFile(BaseModel):
     """Oldest first."""
 
 
-def statuses(store: Store, claim_ids: Iterable[str]) -> dict[str, ClaimStatus]:
+def reviewed(store: Store, claim_ids: Iterable[str]) -> list[ClaimFile]:
+    """Those of the claims that anyone has checked."""
     rulings = Casebook(store).rulings()
-    files = {key: _claim_file(store, rulings, key) for key in claim_ids}
-    return {key: file.status if file else "not reviewed" for key, file in files.items()}
+    files = (_claim_file(store, rulings, key) for key in dict.fromkeys(claim_ids))
+    return [file for file in files if file and file.reviews]
 
 
 def claim_files(store: Store, product: str | None = None) -> list[ClaimFile]:
@@ -72,12 +73,8 @@ def claim_files(store: Store, product: str | None = None) -> list[ClaimFile]:
     return sorted(files, key=lambda f: (not f.severe, f.kind != "risk", -len(f.answers), f.id))
 
 
-def claim_file(store: Store, claim_id: str) -> ClaimFile | None:
-    return _claim_file(store, Casebook(store).rulings(), claim_id)
-
-
 def known_claim(store: Store, claim_id: str) -> ClaimFile:
-    if not (file := claim_file(store, claim_id)):
+    if not (file := _claim_file(store, Casebook(store).rulings(), claim_id)):
         raise AnswerboardError(f"There is no claim {claim_id!r}. See `answerboard judge claims`.")
     return file
 
