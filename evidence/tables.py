@@ -150,10 +150,13 @@ def _json_object(text: str) -> dict[str, Any]:
 
 def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a table in which no text can run as a formula, and numbers stay numbers."""
-    # csv.writer gives the same bytes, but is slow over long text.
-    for row in chain([header], rows):
-        cells = [_written(c) if isinstance(c, str) else "" if c is None else str(c) for c in row]
-        file.write((",".join(cells) or '""') + "\r\n")
+    file.writelines(map(csv_line, chain([header], rows)))
+
+
+def csv_line(row: Iterable[object]) -> str:
+    """csv.writer gives the same bytes for text that is no formula, but is slow over long text."""
+    cells = [_written(c) if isinstance(c, str) else "" if c is None else str(c) for c in row]
+    return ('""' if cells == [""] else ",".join(cells)) + "\r\n"
 
 
 def _written(cell: str) -> str:

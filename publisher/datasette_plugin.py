@@ -1,6 +1,5 @@
 """Where Datasette's own behaviour does not suit untrusted answers."""
 
-import io
 import math
 import re
 import sqlite3
@@ -16,7 +15,7 @@ from datasette.plugins import pm
 from datasette.utils import tilde_encode, truncate_url
 from markupsafe import Markup
 
-from evidence.tables import write_csv
+from evidence.tables import csv_line
 from publisher.search import match_expression
 
 # Datasette cannot follow a key of two columns, so these link to a filtered table.
@@ -74,6 +73,4 @@ class GuardedWriter:
         self._stream = stream
 
     async def writerow(self, row: Iterable[object]) -> None:
-        text = io.StringIO()
-        write_csv(text, [], [row])
-        await self._stream.write(text.getvalue().removeprefix("\r\n"))  # the empty header
+        await self._stream.write(csv_line(row))

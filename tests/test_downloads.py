@@ -123,7 +123,7 @@ CELLS = (
 )
 
 
-@given(st.lists(st.lists(CELLS, min_size=1, max_size=4), max_size=4))
+@given(st.lists(st.lists(CELLS, max_size=4), max_size=4))
 def test_cells_that_are_no_formula_are_written_as_the_csv_module_writes_them(rows):
     ours, theirs = io.StringIO(), io.StringIO()
     write_csv(ours, ["a,b"], rows)
