@@ -58,10 +58,10 @@ _BLANK = Portrait(
 
 def ask_for_portrait(
     desk: Desk, platforms: Mapping[str, Platform], writer: str, crawl: Crawl
-) -> Portrait | None:
-    """The same pages get the same portrait, so an audit asks what `audit questions` showed."""
+) -> Portrait | str:
+    """Or why there is none. The same pages get the same one, as `audit questions` showed it."""
     if not crawl.pages:
-        return None
+        return crawl.problem or "No page was read."
     pages = (
         f"{p.url}\n{p.title}\n{p.description}\n{p.text[:PAGE_CHARACTERS]}" for p in crawl.pages
     )
@@ -78,23 +78,22 @@ def ask_for_portrait(
                 raise AnswerboardError(f"The brand model could not be asked for. {cause}")
         if portrait := filled_in(Portrait, run):
             return portrait
-    return None
+    fault = sent.tallies[0].last_error or "Its reply was not the form."
+    return f"The model did not describe the brand. {fault}"
 
 
-def model_brand(site: str, crawl: Crawl, portrait: Portrait | None, given: Overrides) -> Brand:
-    seen = portrait or _BLANK
+def model_brand(site: str, crawl: Crawl, portrait: Portrait | str, given: Overrides) -> Brand:
+    seen = portrait if isinstance(portrait, Portrait) else _BLANK
     name, category = given.name or _phrase(seen.name), given.category or _phrase(seen.category)
     if not (_is_a_name(name) and category):
-        cause = crawl.problem or "The model did not describe the brand."
+        cause = portrait if isinstance(portrait, str) else "The model gave no name or category."
         raise AnswerboardError(
             f"{cause} Give --brand and --category, and if you can --buyer, --problem and "
             "--competitors."
         )
     offered = [Rival(name=_phrase(rival.name), domain=_site(rival.domain)) for rival in seen.rivals]
-    rivals = offered if given.rivals is None else [*map(_rival, given.rivals)]
-    rivals = _distinct(rivals, [name, *given.aliases])[
-        : MOST_LISTED if given.rivals is None else None
-    ]
+    rivals = offered[:MOST_LISTED] if given.rivals is None else [*map(_rival, given.rivals)]
+    rivals = _distinct(rivals, [name, *given.aliases])
     is_the_models = not given.aliases and fold(name) == fold(seen.name)
     aliases = _safe_aliases(seen, crawl, rivals) if is_the_models else given.aliases
     return Brand(

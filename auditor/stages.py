@@ -89,12 +89,9 @@ class Stages:
         if not audit.baseline:
             audit.questions = freeze_questions(self._brand, self.options, audit.started_at.year)
             audit.question_set = name_of_set(audit.questions, self.options)
-            if not (
-                self.options.questions or all(is_english(p.text) for p in audit.crawl.pages[:1])
-            ):
-                self.narrate(
-                    "   The templates are in English and the site is not: see --questions."
-                )
+            home = "".join(page.text for page in audit.crawl.pages[:1])
+            if not (self.options.questions or is_english(home)):
+                self.narrate("   The templates are in English; the site is not. See --questions.")
         scored = sum(question.scored for question in audit.questions)
         source = f"as in {audit.baseline}" if audit.baseline else "frozen"
         return f"{len(audit.questions)} {source}, {scored} of them scored"
@@ -128,10 +125,8 @@ class Stages:
 
     def cited_pages(self) -> str:
         audit, grounding = self.audit, self.settings.fetch_grounding_links
-        most, geminis = (
-            self.profile.cited_pages,
-            [e.key for e in audit.engines if e.provider == "gemini"],
-        )
+        most = self.profile.cited_pages
+        geminis = [engine.key for engine in audit.engines if engine.provider == "gemini"]
         with _fetcher(self.workspace, self.options, self.network) as fetcher:
             audit.cited = read_cited(
                 fetcher, self._brand, audit.draws, audit.votes, most, grounding, geminis

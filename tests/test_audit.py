@@ -9,6 +9,8 @@ from conftest import Space, full_cohort
 from loopback import Response
 from websites import Served, Website, html, robots
 
+from auditor.engines import choose_engines
+
 SMOKE = ("--profile", "smoke")
 
 
@@ -133,6 +135,25 @@ def test_the_report_owns_up_to_ties_namesakes_and_reviews(audit, models, space):
     assert "rivals tied for most mentions are Brixly" in report
     assert re.search(r"name Quorva, \[2\]\S+ seem to mean something else", report)
     assert "Found stale by QA for US" in report and "(not reviewed)" not in report
+
+
+def test_a_writer_that_fails_says_why(audit, models):
+    models.server.script(Response({"error": {"message": "No JSON here."}}, 400))
+    said = audit(*SMOKE, code=1)
+    assert "No JSON here." in said and "Give --brand and --category" in said
+
+
+def test_gemini_s_links_are_fetched_only_on_request(audit, models, space, site, monkeypatch):
+    def as_gemini(*given):
+        return [
+            engine.model_copy(update={"provider": "gemini"}) for engine in choose_engines(*given)
+        ]
+
+    monkeypatch.setattr("auditor.planning.choose_engines", as_gemini)
+    models.cited = [f"{site.url}pricing"]
+    assert "fetch_grounding_links" in audit(*SMOKE)["cited"][0]["unverified"]
+    space.configure("[audit]\nfetch_grounding_links = true")
+    assert audit(*SMOKE)["cited"][0]["unverified"] is None
 
 
 def test_the_demo_writes_every_report_with_no_key(tmp_path):
