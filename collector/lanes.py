@@ -66,6 +66,11 @@ def advice(code: str, platform: Platform) -> str:
     return ERRORS[code].meaning.format(keys=keys or "api_key_env")
 
 
+def explain_failure(run: Run, platform: Platform) -> str:
+    meaning = advice(str(run.error_code), platform)
+    return f"{meaning} ({run.error_detail})" if run.error_detail else meaning
+
+
 class Lane:
     def __init__(self, key: str, tariff: Tariff, cells: list[Cell], shared: Shared) -> None:
         self.platform = tariff.platform
@@ -151,9 +156,11 @@ class Lane:
     def _should_retry(self, failure: Failure, run: Run) -> bool:
         action, wait = ERRORS[failure.code].action, failure.retry_after or 0
         if action == "stop platform":
-            self.skip_all("platform_stopped", self._explain(run))
+            self.skip_all("platform_stopped", explain_failure(run, self.platform))
         elif self._failures_in_a_row > max(FAILURES_IN_A_ROW, 2 * self.platform.concurrency):
-            self.skip_all("platform_stopped", f"Every call is failing. {self._explain(run)}")
+            self.skip_all(
+                "platform_stopped", f"Every call is failing. {explain_failure(run, self.platform)}"
+            )
         elif wait > LONGEST_WAIT_SECONDS:
             self.skip_all("platform_stopped", f"It asks to wait {wait:.0f} s. Try again then.")
         else:  # Retry-After speaks for the account, so the whole lane waits
@@ -167,7 +174,7 @@ class Lane:
         if run is None:
             self._skip(cell)
         elif run.outcome == "error":
-            self.tally.last_error = self._explain(run)
+            self.tally.last_error = explain_failure(run, self.platform)
         self.tally.outcomes[run.outcome if run else "skipped"] += 1
         self._shared.on_progress(self.tally)
 
@@ -183,7 +190,3 @@ class Lane:
 
     def _call(self, cell: Cell) -> Call:
         return Call(cell, self.platform, self._shared.ledger.week, self._shared.clock())
-
-    def _explain(self, run: Run) -> str:
-        meaning = advice(str(run.error_code), self.platform)
-        return f"{meaning} ({run.error_detail})" if run.error_detail else meaning

@@ -21,7 +21,7 @@ from collector.judge.rubric import (
     prompt_for,
 )
 from collector.judge.verdicts import Case, Purpose, Verdict
-from collector.lanes import Tally, advice
+from collector.lanes import Tally, explain_failure
 from collector.pricing import Tariff
 from evidence.problems import AnswerboardError
 from evidence.runs import Run
@@ -169,8 +169,7 @@ def _verdict_in(run: Run, hearing: Hearing, platform: Platform) -> Verdict | Non
 def _fault(run: Run, platform: Platform) -> str:
     if run.outcome != "error":
         return "The reply was not the form, or its quote did not bear out its label."
-    meaning = advice(str(run.error_code), platform)
-    return f"{meaning} ({run.error_detail})" if run.error_detail else meaning
+    return explain_failure(run, platform)
 
 
 def _errand(panel: Panel, hearing: Hearing, purpose: Purpose, attempt: int) -> Errand:
