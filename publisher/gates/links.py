@@ -76,7 +76,15 @@ def _target(page: str, address: str) -> str | None:
         return None
     if not path:
         return page
-    return posixpath.normpath(posixpath.join(page.rpartition("/")[0], path)).lstrip("/") or "."
+    # Most links go by way of the root, so all pages can share the work of following them.
+    if path.startswith(to_root := "../" * page.count("/")):
+        return _followed("", path.removeprefix(to_root))
+    return _followed(page.rpartition("/")[0], path)
+
+
+@lru_cache(maxsize=1 << 12)
+def _followed(folder: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, path)).lstrip("/") or "."
 
 
 @lru_cache(maxsize=1 << 12)

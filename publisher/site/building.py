@@ -4,6 +4,7 @@ import logging
 import traceback
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,7 @@ from publisher.snapshot.store import Snapshot
 from scorer.eligibility import EXCLUSIONS
 from scorer.stats.measures import DEFINITIONS
 
+PAGES_AT_ONCE = 20
 # Templates get their explanations from the code, so that each is written only once.
 _TEMPLATE_GLOBALS: dict[str, Any] = {
     "tables": tables(),
@@ -210,16 +212,19 @@ class _Site:
         self._files.part("downloads", (self._site, live.manifest, archive.takedowns), write_data)
 
     def _render(self, view: View, archive: Archive, pages: Iterable[Page]) -> None:
-        shared = {"view": view, "snapshot": view.manifest, "archive": archive}
-        for page in pages:
-            self._jinja.depth = page.address.count("/")
-            context = shared | {"address": page.address} | page.context
-            try:
-                text = self._jinja.get_template(page.template).render(context)
-            except Exception as error:  # a workspace's own template can raise anything
-                raise AnswerboardError(_template_failure(page, error)) from error
-            is_folder = page.address[-1:] in ("", "/")
-            self._files.write(page.address + "index.html" * is_folder, page.encode(text))
+        """Each step is done for several pages in a row, while the processor has its code cached."""
+        shared, pages = {"view": view, "snapshot": view.manifest, "archive": archive}, iter(pages)
+        while batch := [*islice(pages, PAGES_AT_ONCE)]:
+            self._files.write_all({page.file: self._content(page, shared) for page in batch})
+
+    def _content(self, page: Page, shared: Record) -> bytes:
+        self._jinja.depth = page.address.count("/")
+        context = shared | {"address": page.address} | page.context
+        try:
+            text = self._jinja.get_template(page.template).render(context)
+        except Exception as error:  # a workspace's own template can raise anything
+            raise AnswerboardError(_template_failure(page, error)) from error
+        return page.encode(text)
 
     def _write_rankings(self, view: View, under: str, cohorts: list[Record]) -> None:
         """Write each leaderboard's rankings.csv and .json. A withheld one has no rows."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from evidence.names import without_controls
 from publisher.site.png import drawable
@@ -44,15 +45,21 @@ class Canvas:
         return self.spelled(without_controls(text))
 
     def _ems(self, text: str) -> float:
-        return sum(map(self._em, text))
+        return _width_in_ems(text, self.text_width)
 
-    def _em(self, character: str) -> float:
-        if character in "MWmw@%…ЖШЩЮжшщю" or unicodedata.east_asian_width(character) in "WF":
-            return 1
-        if character in " ,.:'()/-Iijlftr":
-            return 0.32 * self.text_width
-        ems = 0.72 if character.isupper() else 0.56
-        return ems * (self.text_width if character.isascii() else 1.15)
+
+@lru_cache(maxsize=1 << 12)
+def _width_in_ems(text: str, text_width: float) -> float:
+    return sum(_em(character, text_width) for character in text)
+
+
+def _em(character: str, text_width: float) -> float:
+    if character in "MWmw@%…ЖШЩЮжшщю" or unicodedata.east_asian_width(character) in "WF":
+        return 1
+    if character in " ,.:'()/-Iijlftr":
+        return 0.32 * text_width
+    ems = 0.72 if character.isupper() else 0.56
+    return ems * (text_width if character.isascii() else 1.15)
 
 
 TALL = Canvas(440, 0, most_rows=8)

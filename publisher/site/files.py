@@ -45,9 +45,14 @@ class SiteFiles:
         return result
 
     def write(self, address: str, content: bytes) -> None:
-        self.write_unscanned(address, content)
-        if address.endswith(".html"):
-            self.scan.read(address, content)
+        self.write_all({address: content})
+
+    def write_all(self, contents: dict[str, bytes]) -> None:
+        for address, content in contents.items():
+            self.write_unscanned(address, content)
+        for address, content in contents.items():
+            if address.endswith(".html"):
+                self.scan.read(address, content)
 
     def write_unscanned(self, address: str, content: bytes) -> None:
         """Write a file whose text and links the gates do not check."""

@@ -1,7 +1,7 @@
 """The Jinja environment: a workspace's own templates override the built-in ones."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, MutableMapping
 from functools import lru_cache
 from hashlib import sha256
 from importlib.resources import files
@@ -70,6 +70,10 @@ class SiteEnvironment(Environment):
         css = "\n".join([shared, self.get_template("theme.css").render(site=site), caller()])
         scripts = _hash_source(script) if script else Markup("'none'")
         return _SELF_CONTAINED.format(script=scripts, style=_hash_source(css), css=Markup(css))
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja would chain the two, and then copy the chain slowly for every page and import."""
+        return {**self.globals, **d} if d else self.globals
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         """Look up a row's key first, for speed. Jinja would first try an attribute, and fail."""

@@ -41,6 +41,11 @@ class Page:
     encode: Callable[[str], bytes] = str.encode
     """Turns the template's text into the file's bytes."""
 
+    @property
+    def file(self) -> str:
+        is_folder = self.address[-1:] in ("", "/")
+        return self.address + "index.html" * is_folder
+
 
 DOMAIN_RUNS = """iif(count(*) = 1, s.runs, (
     SELECT count(DISTINCT id) FROM runs r JOIN citations c ON run_id = id
