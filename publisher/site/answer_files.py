@@ -21,7 +21,7 @@ from evidence.times import week_of
 from publisher.cache import Cache
 from publisher.site.archive import Archive, OpenSnapshots
 from publisher.site.files import SiteFiles
-from publisher.site.rendered_answers import RUNS_WITH_INPUTS, RenderedAnswers, citations_of
+from publisher.site.rendered_answers import RENDERING_INPUTS, RenderedAnswers, citations_of
 from publisher.snapshot.database import Record, as_json
 from publisher.snapshot.store import Snapshot
 
@@ -51,6 +51,8 @@ _COPIES = f"""SELECT category || '/' || platform, substr(answered_at, 1, 10), id
     json_array({", ".join(_ANSWER_COLUMNS)},
         (SELECT json_group_array(json_array(url, title, host)) FROM citations WHERE run_id = id))
 FROM runs WHERE outcome IN ('answered', 'refused')"""
+_ANSWERS = f"""SELECT {", ".join(_ANSWER_COLUMNS)}, source_id, answer, {RENDERING_INPUTS}
+FROM runs WHERE id IN (SELECT value FROM json_each(?))"""
 _ByWeek = dict[str, dict[str, dict[str, list[Any]]]]
 _log = logging.getLogger(__name__)
 
@@ -198,30 +200,30 @@ class AnswerFiles:
             db = self._snapshots.view(snapshot).index
             is_live = snapshot.manifest.id == self._archive.live_id
             rendered = RenderedAnswers(db, self._cache if is_live else None)
-            query = f"{RUNS_WITH_INPUTS} WHERE id IN (SELECT value FROM json_each(?))"
-            answers += [
-                self._answer(run, withheld[run["id"]], rendered)
-                for run in db.stream(query, as_json([*run_ids]))
-            ]
+            runs = db.rows(_ANSWERS, as_json([*run_ids]))
+            for run in runs:
+                is_taken_down = self._corrections.takes_down(run["answer"] or "")
+                run["withheld"] = "takedown" if is_taken_down else withheld[run["id"]]
+            html = rendered.with_offsets([r for r in runs if r["answer"] and not r["withheld"]])
+            answers += [_answer(run, html.get(run["id"])) for run in runs]
         answers.sort(key=itemgetter("prompt_id", "answered_at", "id"))
         return self._write(address, to_json({"format": FORMAT, "answers": answers}))
-
-    def _answer(self, run: Record, withheld: str | None, rendered: RenderedAnswers) -> Record:
-        if self._corrections.takes_down(run["answer"] or ""):
-            withheld = "takedown"
-        has_text, citations = run["answer"] and not withheld, citations_of(run)
-        return {column: run[column] for column in _ANSWER_COLUMNS} | {
-            "withheld": withheld,
-            "text": run["answer"] if has_text else None,
-            "html": rendered.with_offsets(run, citations) if has_text else None,
-            "sources": [
-                {"url": url, "title": title, "host": host} for _, url, title, _, host in citations
-            ],
-        }
 
     def _write(self, address: str, content: bytes) -> str:
         self._files.write(address, gzip_ng.compress(content, 6, mtime=0))
         return hashlib.sha256(content).hexdigest()[:12]
+
+
+def _answer(run: Record, html: str | None) -> Record:
+    """`html` is None if the answer has no text to show."""
+    return {column: run[column] for column in (*_ANSWER_COLUMNS, "withheld")} | {
+        "text": None if html is None else run["answer"],
+        "html": html,
+        "sources": [
+            {"url": url, "title": title, "host": host}
+            for _, url, title, _, host in citations_of(run)
+        ],
+    }
 
 
 @cache

@@ -13,20 +13,24 @@ from pydantic_core import from_json
 from publisher.cache import Cache
 from publisher.gates.links import QUOTE_END, QUOTE_START
 from publisher.site.answers import Citation, ParsedAnswer, render_sources, with_footnotes
-from publisher.site.view import group
 from publisher.snapshot.database import Record, SnapshotDatabase, as_json
 
-RUNS_WITH_INPUTS = """SELECT *,
-    (SELECT json_group_array(json_array(span_start, span_end, product_slug))
-        FROM spans WHERE run_id = id) AS spans_json,
-    (SELECT json_group_array(json_array(position, url, title, page, host))
-        FROM citations WHERE run_id = id) AS citations_json
-FROM runs"""
-"""Selects runs, each with all that its rendering depends on."""
-_READINGS = {
-    "mentions": "product, product_slug, prompted",
-    "picks": "product, product_slug, prompted, sentence, condition",
-}
+RENDERING_INPUTS = """
+    CAST((SELECT json_group_array(json_array(span_start, span_end, product_slug))
+        FROM spans WHERE run_id = id) AS BLOB) AS spans_json,
+    CAST((SELECT json_group_array(json_array(position, url, title, page, host))
+        FROM citations WHERE run_id = id) AS BLOB) AS citations_json"""
+"""With these columns, a row of `runs` has all that its rendering depends on."""
+_ON_A_PAGE = f"""SELECT *, {RENDERING_INPUTS},
+    (SELECT json_group_array(json_object(
+        'run_id', run_id, 'product', product, 'product_slug', product_slug, 'prompted', prompted
+    )) FROM (SELECT * FROM mentions WHERE run_id = id ORDER BY rowid)) AS mentions,
+    (SELECT json_group_array(json_object(
+        'run_id', run_id, 'product', product, 'product_slug', product_slug, 'prompted', prompted,
+        'sentence', sentence, 'condition', condition
+    )) FROM (SELECT * FROM picks WHERE run_id = id ORDER BY rowid)) AS picks
+FROM runs WHERE category = ? AND platform = ? AND prompt_id = ?
+    AND exclusion IS NOT 'prompts_version' ORDER BY answered_at DESC, id"""
 
 
 class Rendering(NamedTuple):
@@ -57,29 +61,27 @@ class RenderedAnswers:
                 f"CREATE TABLE IF NOT EXISTS rendered (id PRIMARY KEY, inputs, {columns})"
             )
 
-    def with_offsets(self, run: Record, citations: list[Citation]) -> str:
-        """The HTML for an answer file. `run` is a row of RUNS_WITH_INPUTS that has its text."""
-        parsed = ParsedAnswer(run["answer"])
-        if self._cache:
-            self._for_page(run, parsed)  # so that the answer need not be parsed again
-        return with_footnotes(parsed.with_offsets(), run, citations)
+    def with_offsets(self, runs: list[Record]) -> dict[str, str]:
+        """The HTML for an answer file, by id. Each run has its text and RENDERING_INPUTS."""
+        parsed = [ParsedAnswer(run["answer"]) for run in runs]
+        citations = [*map(citations_of, runs)]
+        if self._cache:  # so that the answers need not be parsed again for their pages
+            self._save(runs, [*map(_rendering, runs, parsed, citations)])
+        html = map(with_footnotes, map(ParsedAnswer.with_offsets, parsed), runs, citations)
+        return {run["id"]: each for run, each in zip(runs, html, strict=True)}
 
-    def _for_page(self, run: Record, parsed: ParsedAnswer | None = None) -> Rendering:
-        inputs = run["answer_hash"] + run["spans_json"] + run["citations_json"]
-        key = [run["id"], hashlib.sha256(inputs.encode()).digest()]
-        query = "SELECT * FROM rendered WHERE id = ? AND inputs = ?"
-        if self._cache and (found := self._cache.execute(query, key).fetchone()):
-            return Rendering(*found[2:])
-        parsed, citations = parsed or ParsedAnswer(run["answer"]), citations_of(run)
-        rendering = Rendering(
-            with_footnotes(parsed.highlighted(from_json(run["spans_json"])), run, citations),
-            render_sources(citations),
-        )
-        if self._cache:
-            self._cache.execute(
-                "INSERT OR REPLACE INTO rendered VALUES (?, ?, ?, ?)", [*key, *rendering]
-            )
+    def _for_page(self, run: Record) -> Rendering:
+        query = "SELECT highlighted, sources FROM rendered WHERE id = ? AND inputs = ?"
+        if self._cache and (found := self._cache.execute(query, _key(run)).fetchone()):
+            return Rendering(*found)
+        rendering = _rendering(run, ParsedAnswer(run["answer"]), citations_of(run))
+        self._save([run], [rendering])
         return rendering
+
+    def _save(self, runs: list[Record], renderings: list[Rendering]) -> None:
+        if self._cache:
+            rows = [_key(run) + each for run, each in zip(runs, renderings, strict=True)]
+            self._cache.executemany("INSERT OR REPLACE INTO rendered VALUES (?, ?, ?, ?)", rows)
 
     def forget_others(self) -> None:
         """Drop the renderings of the answers that this snapshot does not have."""
@@ -92,22 +94,8 @@ class RenderedAnswers:
 
         The newest come first, and those that the answer gate labels come after the others.
         """
-        where = """WHERE category = ? AND platform = ? AND prompt_id = ?
-            AND exclusion IS NOT 'prompts_version'"""
-        key = category["category"], platform, prompt["prompt_id"]
-        readings = {
-            table: group(
-                self._db.stream(
-                    f"SELECT run_id, {columns} FROM runs JOIN {table} t ON run_id = id {where} "
-                    "ORDER BY t.rowid",
-                    *key,
-                ),
-                "run_id",
-            )
-            for table, columns in _READINGS.items()
-        }
         answers, not_shown = [], Counter[str]()
-        for run in self._db.rows(f"{RUNS_WITH_INPUTS} {where} ORDER BY answered_at DESC, id", *key):
+        for run in self._db.rows(_ON_A_PAGE, category["category"], platform, prompt["prompt_id"]):
             if prompt["role"] == "control":  # it is not a buyer's question, so no label applies
                 run["left_out"] = None
             if run["answer"] is None or (run["left_out"] and self._omits):
@@ -116,7 +104,7 @@ class RenderedAnswers:
             rendering = self._for_page(run)
             answer = _Answer(run, shown=True, html=_quoted(rendering.highlighted))
             answer["sources_html"] = rendering.sources and _quoted(rendering.sources)
-            answer.update({table: rows.get(run["id"], []) for table, rows in readings.items()})
+            answer.update(mentions=from_json(run["mentions"]), picks=from_json(run["picks"]))
             answer.db = self._db
             answers.append(answer)
         answers.sort(key=lambda answer: bool(answer["left_out"]))
@@ -124,8 +112,18 @@ class RenderedAnswers:
 
 
 def citations_of(run: Record) -> list[Citation]:
-    """`run` is a row of RUNS_WITH_INPUTS."""
+    """The run must have RENDERING_INPUTS."""
     return sorted(map(Citation._make, from_json(run["citations_json"])))
+
+
+def _rendering(run: Record, parsed: ParsedAnswer, citations: list[Citation]) -> Rendering:
+    highlighted = parsed.highlighted(from_json(run["spans_json"]))
+    return Rendering(with_footnotes(highlighted, run, citations), render_sources(citations))
+
+
+def _key(run: Record) -> tuple[str, bytes]:
+    inputs = run["answer_hash"].encode() + run["spans_json"] + run["citations_json"]
+    return run["id"], hashlib.sha256(inputs).digest()
 
 
 def _quoted(html: str) -> Markup:
