@@ -103,3 +103,24 @@ def test_paging_through_a_sorted_table_loses_no_row_whose_value_ties(live, table
             found += map(str, page["rows"])
             address = page["next"] and f"/data/index/{name}.json?" + page["next_url"].split("?")[1]
     assert [(len(found),)] == [(len(set(found)),)] == live.query(f"SELECT count(*) FROM {name}")
+
+
+def test_a_mistake_in_an_address_is_named_and_is_no_fault_of_the_server(live, capfd):
+    mistakes = {
+        "index/runs.json?_sort=nope": "Cannot sort table by nope",
+        "index/runs.json?_sort=id&_sort_desc=id": "Cannot use _sort and _sort_desc",
+        "index/runs.json?_timelimit=x": "_timelimit must be a whole number.",
+        f"index/runs.json?_timelimit={'x' * 300}": "_timelimit must be a whole number.",
+        "index.json?sql=select+1&_timelimit=1.5": "_timelimit must be a whole number.",
+        "index/history.json?_next=x": "_next must be a whole number.",
+        "index/runs.json?_through=%7B": "_through must be JSON.",
+    }
+    with serving(live) as client:
+        for address, message in mistakes.items():
+            response = client.get(f"/data/{address}")
+            assert response.status_code == 400, address
+            assert message in response.json()["error"]
+        page = client.get("/data/index/runs", params={"_sort": "<b>nope</b>"})
+        assert page.status_code == 400
+        assert "&lt;b&gt;nope" in page.text
+    assert "Traceback" not in capfd.readouterr().err

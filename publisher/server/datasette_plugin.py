@@ -4,13 +4,17 @@ import re
 import sqlite3
 import sys
 from importlib import import_module
+from json import JSONDecodeError
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlencode
 
 from datasette import Response, hookimpl
+from datasette.handle_exception import handle_exception as show_error
 from datasette.plugins import pm
 from datasette.utils import allowed_sql_res, tilde_encode, truncate_url
+from datasette.utils.asgi import BadRequest
+from datasette.views.base import DatasetteError
 from markupsafe import Markup, escape
 
 from publisher.server.datasette_csv import CsvWriter
@@ -43,11 +47,26 @@ def prepare_connection(conn: sqlite3.Connection) -> None:
     add_functions(conn)
 
 
-def handle_exception(exception: Exception) -> Any:
-    """Datasette would show the error's message, which names a file on the server."""
-    return (
-        Response.text("That file cannot be read.", 500) if isinstance(exception, OSError) else None
-    )
+def handle_exception(datasette: Any, request: Any, exception: Exception) -> Any:
+    if isinstance(exception, OSError):  # Datasette would show its message, which names a file
+        return Response.text("That file cannot be read.", 500)
+    if mistake := _mistake_in(request, exception):
+        return show_error(datasette, request, BadRequest(mistake))
+    return None
+
+
+def _mistake_in(request: Any, exception: Exception) -> str | None:
+    """What is wrong with the address, where Datasette would report a fault of the server."""
+    if isinstance(exception, DatasetteError):
+        is_unexplained = exception.status == 500 and not exception.__context__
+        return exception.message if is_unexplained else None
+    for name in request.args:
+        typed = request.args[name]
+        if isinstance(exception, JSONDecodeError) and exception.doc == typed:
+            return f"{name} must be JSON."
+        if isinstance(exception, ValueError) and str(exception).endswith(f": {typed!r:.200}"):
+            return f"{name} must be a whole number."
+    return None
 
 
 async def render_cell(
