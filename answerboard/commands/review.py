@@ -205,7 +205,7 @@ def print_proposals(found: dict[str, list["Proposal"]], as_json: bool) -> None:
     for category, proposals in found.items():
         click.echo(f"{category}:" if proposals else f"{category}: no names to propose.")
         for place, proposal in enumerate(proposals, 1):
-            count = f"{proposal.answers} answer{'s' * (proposal.answers != 1)}"
+            count = counted(proposal.answers, "answer")
             near = f"; near {', '.join(proposal.near)}" if proposal.near else ""
             click.echo(printable(f"{place:3}. {proposal.name} ({count}{near})"))
             for example in proposal.examples[:2]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from evidence.clock import now
+from evidence.counts import counted
 from evidence.errors import AnswerboardError
 from evidence.names import fold
 from evidence.rosters import Roster
@@ -151,7 +152,7 @@ def _unresolved(live: Snapshot) -> Iterator[Task]:
     for (category, folded), rows in sorted(groups.items(), key=lambda group: -len(group[1])):
         words, answers = rows[0]["words"], len({row["run_id"] for row in rows})
         rules = ", ".join(sorted({row["rule"] for row in rows}))
-        what = f'{category}: "{words}" credits nobody in {answers} answer{"s" * (answers != 1)}'
+        what = f'{category}: "{words}" credits nobody in {counted(answers, "answer")}'
         file = command(
             *("corrections", "file", "--snapshot", live.manifest.id, "--category", category),
             *("--run", rows[0]["run_id"], "--message", f'Resolve "{words}".'),

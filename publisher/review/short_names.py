@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from evidence.counts import counted
 from evidence.rosters import Roster
 from publisher.review.recent_answers import Answer
 from publisher.review.tasks import Task, command, key_of
@@ -43,7 +44,7 @@ def short_name_tasks(roster: Roster, answers: Iterable[Answer]) -> Iterator[Task
             f'{roster.category}: "{name}" counts inside these longer words. '
             "Add any that are not the product to `not` in the roster's next version."
         )
-        examples = (f"{word} ({n} answer{'s' * (n != 1)})" for word, n in _commonest(counts))
+        examples = (f"{word} ({counted(n, 'answer')})" for word, n in _commonest(counts))
         yield Task(key, "short_name", what, command("review", "dismiss", key), tuple(examples))
 
 
