@@ -10,7 +10,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from datasette import Response, hookimpl
-from datasette.handle_exception import handle_exception as show_error
 from datasette.plugins import pm
 from datasette.utils import allowed_sql_res, tilde_encode, truncate_url
 from datasette.utils.asgi import BadRequest
@@ -27,6 +26,8 @@ from publisher.snapshot.database import Record
 KEYS = {"product_slug": "products", "vendor_slug": "products", "prompt_id": "prompts"}
 
 MAX_LINK = 8000
+# If this were imported before datasette.plugins, its hook would never be registered.
+_ERROR_PAGES = import_module("datasette.handle_exception")
 
 
 def install() -> None:
@@ -36,7 +37,7 @@ def install() -> None:
     hookimpl(handle_exception)
     pm.register(sys.modules[__name__])
     # If rich happens to be installed, Datasette uses it to print request headers with each error.
-    vars(import_module("datasette.handle_exception"))["rich"] = None
+    vars(_ERROR_PAGES)["rich"] = None
     # Datasette has no hook for CSV, and its output no longer tells the text "-5" from the number.
     vars(import_module("datasette.views.base"))["csv"] = SimpleNamespace(writer=CsvWriter)
     # These patterns backtrack over a long run of spaces for seconds, while no page is served.
@@ -51,7 +52,7 @@ def handle_exception(datasette: Any, request: Any, exception: Exception) -> Any:
     if isinstance(exception, OSError):  # Datasette would show its message, which names a file
         return Response.text("That file cannot be read.", 500)
     if mistake := _mistake_in(request, exception):
-        return show_error(datasette, request, BadRequest(mistake))
+        return _ERROR_PAGES.handle_exception(datasette, request, BadRequest(mistake))
     return None
 
 
