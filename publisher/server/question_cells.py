@@ -1,12 +1,12 @@
 """A question's columns and values in words. Its JSON and CSV keep them as they are."""
 
-import re
 from typing import Any
 
 from datasette.utils import tilde_encode
 from markupsafe import Markup
 
 from evidence.slugs import OVERALL
+from publisher.server.excerpts import excerpt_of
 from publisher.server.rank_links import evidence_link
 from publisher.site import findings
 from publisher.site.archive import Archive
@@ -52,8 +52,6 @@ _UNKNOWN = {"intervals_overlap": "Not enough prompts to tell", "percent_vendor_o
 FLAGS = ("eligible", "prompted", "model_changed", "intervals_overlap")
 _PLATFORMS = ("platform", "highest_on", "lowest_on", "cited_on", "never_named_on")
 _OWNERS = {"vendor": "A vendor", "third_party": "A third party", "platform": "An assistant"}
-_MARKDOWN = re.compile(r"\*\*|#{2,} |(?<=\])\(https?://[^)\s]*\)?|\\(?=[$~*_])")
-"""Emphasis, headings, link addresses and escapes, which only clutter a short excerpt."""
 
 
 class QuestionCells:
@@ -89,7 +87,7 @@ class QuestionCells:
     def cell(self, database: Any, column: str, row: Record) -> str:
         datasette, value = database.ds, row[column]
         if column == "excerpt":
-            return _excerpt(row)
+            return excerpt_of(row)
         if column == "finding":
             return self._move(row) if "change" in row else self.finding(row)
         if column == "published_before" and value is None and row["product"]:
@@ -142,18 +140,3 @@ class QuestionCells:
         own = [self.cohorts[row["category"], row["platform"]]]
         untested = "".join(findings.not_compared(self._manifest, own))
         return findings.no_moves(self._manifest, own) or untested or self.finding(row)
-
-
-def _excerpt(row: Record) -> str:
-    if (text := row["excerpt"]) is None:
-        return Markup("<em>No excerpt is published.</em>")
-    start = row["words_at"] or 0
-    end = start + len(row["words"] or "")
-    before, after = text[:start], text[end:]
-    # The query may have cut through a word at either end.
-    if row["more_before"]:
-        before = "…" + re.sub(r"^\S*\s+", "", before)
-    if row["more_after"]:
-        after = re.sub(r"\s+\S*\Z", "", after) + "…"
-    mark = Markup("<mark>{}</mark>").format(text[start:end]) if end else ""
-    return Markup("{}{}{}").format(_MARKDOWN.sub("", before), mark, _MARKDOWN.sub("", after))
