@@ -81,6 +81,7 @@ def locate(url: str, redirects_left: int = 3) -> Location:
     return Location(f"https://{site}{path}{'?' * bool(kept)}{kept}", host, _registrable(host))
 
 
+@lru_cache(maxsize=1 << 12)
 def ascii_host(host: str) -> str:
     """The host in punycode, in which a letter of another script cannot pass for a Latin one."""
     letters = unicodedata.normalize("NFKC", unquote(host)).lower().replace("。", ".")
@@ -96,17 +97,18 @@ def ascii_host(host: str) -> str:
 
 def cited_sources(listed: Sequence[Source], links: Iterable[str]) -> list[Source]:
     """The listed sources, in the places that footnotes refer to, then the other linked pages."""
-    linked = [Source(url=url) for url in links if url.startswith("http")]
-    if not listed:
-        return linked
+    linked = [url for url in links if url.startswith("http")]
+    if not listed or not linked:
+        return [*listed, *(Source(url=url) for url in linked)]
     sources, pages = list(listed), {locate(source.url).page for source in listed}
-    for source in linked:
-        if (page := locate(source.url).page) not in pages:
+    for url in linked:
+        if (page := locate(url).page) not in pages:
             pages.add(page)
-            sources.append(source)
+            sources.append(Source(url=url))
     return sources
 
 
+@lru_cache(maxsize=1 << 14)
 def is_platform_page(location: Location) -> bool:
     """Whether a page is an assistant's or a search engine's own, and so no third party's."""
     if not location.host:
@@ -129,13 +131,16 @@ def locate_source(source: Source) -> Location:
 
 def is_under(location: Location, site: str) -> bool:
     """Whether a page is on a site. If the site has a path, a locale such as /en may precede it."""
-    root = locate(site)
-    if not location.host or not root.host:
+    return any_under([location], site)
+
+
+def any_under(locations: Iterable[Location], site: str) -> bool:
+    """The same for many pages, with the site located only once."""
+    if not (root := locate(site)).host:
         return False
-    if not f".{location.host}".endswith(f".{root.host.removeprefix('www.')}"):
-        return False
-    wanted = f"{urlsplit(root.page).path}/"
-    return any(f"{path}/".startswith(wanted) for path in _paths(location))
+    ending, wanted = f".{root.host.removeprefix('www.')}", f"{urlsplit(root.page).path}/"
+    on_host = [page for page in locations if page.host and f".{page.host}".endswith(ending)]
+    return any(f"{path}/".startswith(wanted) for page in on_host for path in _paths(page))
 
 
 def _paths(location: Location) -> set[str]:
@@ -166,17 +171,25 @@ class Vendors:
         return bool(self._sites)
 
     def of(self, location: Location) -> Product | None:
-        owners = [*self._sites_above(location)]
+        if not (hosts := self._hosts_above(location.host or "")):
+            return None
+        owners = [*self._sites_above(location, hosts)]
         if owners and is_platform_page(location):
             # google.com/search is no page of a product at google.com.
             owners = [owner for owner in owners if is_platform_page(locate(owner[0]))]
         return max(owners, key=lambda owner: len(owner[0]))[1] if owners else None
 
-    def _sites_above(self, location: Location) -> Iterator[tuple[str, Product]]:
-        """Look up each end of the host and each start of the path, as far as any site is long."""
-        end = f".{location.host or ''}"[-self._longest - 1 :]
-        hosts = (end[dot.end() :] for dot in re.finditer(r"\.", end))
-        for host in sorted(filter(self._sites.get, hosts), key=self._order.__getitem__):
+    def _hosts_above(self, host: str) -> list[str]:
+        """Look up each end of the host, as far as any site is long."""
+        end, hosts = f".{host}"[-self._longest - 1 :], []
+        while end := end.partition(".")[2]:
+            if end in self._sites:
+                hosts.append(end)
+        return hosts
+
+    def _sites_above(self, location: Location, hosts: list[str]) -> Iterator[tuple[str, Product]]:
+        """Look up each start of the path in the same way."""
+        for host in sorted(hosts, key=self._order.__getitem__):
             for whole in sorted(_paths(location)):
                 path, sites = f"{whole}/"[: self._longest + 1], self._sites[host]
                 starts = (path[: slash.start()] for slash in re.finditer("/", path))
@@ -188,6 +201,7 @@ def _unescape_letters(escapes: re.Match[str]) -> str:
     return text if re.fullmatch(r"[\w.~-]+", text) else escapes[0].upper()
 
 
+@lru_cache(maxsize=1 << 12)
 def _registrable(host: str) -> str:
     try:
         return str(ipaddress.ip_address(host))

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from evidence.packs import Pack
 from evidence.runs import COUNTED, Run
 from evidence.settings import CONDITIONS, Settings
-from scorer.citations import is_under, locate, locate_source
+from scorer.citations import any_under, locate, locate_source
 from scorer.mentions import Matcher
 from scorer.reading import Reading
 
@@ -79,13 +79,13 @@ class Design:
             return "prompts_version"
         # A labelled run or a study's run may come from a platform that is no longer configured.
         platform = self.platforms.get(run.platform, {})
-        run = run.following(platform)
         for setting in CONDITIONS:
-            if getattr(run, setting) != platform.get(setting):
+            follows_it = setting in run.inherited and setting in platform
+            if not follows_it and getattr(run, setting) != platform.get(setting):
                 return setting
         if run.outcome not in COUNTED:
             return run.outcome
         if (role := self.roles[run.prompt_id]) != "ranked":
             return role
         cited = [*map(locate_source, run.citations), *map(locate, links)]
-        return "self_citation" if any(is_under(page, self.site_url) for page in cited) else None
+        return "self_citation" if any_under(cited, self.site_url) else None

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from evidence.rosters import Product
 from evidence.runs import COUNTED, Run, public_id
 from evidence.store.corrections import Corrections
+from evidence.times import stamp
 from publisher.gates.answer import left_out
 from publisher.snapshot.database import Record, as_json
 from publisher.snapshot.formats import QUOTES
@@ -22,10 +23,10 @@ from scorer.reading import Mention, Reading, UnresolvedMatch
 RunRows = dict[str, list[Record]]
 """One run's rows, by table. There is exactly one in `runs`."""
 
-_PUBLIC_FIELDS = {
-    *("category", "platform", "prompt_id", "prompts_version", "model", "answered_at", "outcome"),
+_PUBLIC_FIELDS = (
+    *("category", "platform", "prompt_id", "prompts_version", "model", "outcome"),
     *("surface", "search", "locale", "searched", "citations_complete"),
-}
+)
 
 
 class PreparedRoster:
@@ -68,7 +69,7 @@ def derive_run(
     prompted = design.prompted[run.prompt_id] if exclusion != "prompts_version" else []
     rows = _reading_rows(run_id, reading, roster, prompted) | {
         "runs": [_run_row(run, reading, exclusion, design) | {"id": run_id}],
-        "citations": [{"run_id": run_id} | row for row in _citations(run, reading, roster.vendors)],
+        "citations": [*_citations(run_id, run, reading, roster.vendors)],
         "overrides": overrides,
     }
     if corrections.takes_down(run.answer):
@@ -97,7 +98,8 @@ def answer_hash(answer: str) -> str:
 def _run_row(run: Run, reading: Reading, exclusion: str | None, design: Design) -> Record:
     # The text of a failure can hold a key or an account's name, so only its code is public.
     is_a_code = re.fullmatch(r"\w{1,40}", run.error_code or "none")
-    row = run.model_dump(include=_PUBLIC_FIELDS) | {
+    row = {field: getattr(run, field) for field in _PUBLIC_FIELDS} | {
+        "answered_at": stamp(run.answered_at),
         "source_id": run.id if run.imported else None,
         "error_code": run.error_code if is_a_code else "other",
         "eligible": exclusion is None,
@@ -148,12 +150,12 @@ def _reading_rows(
     run_id: str, reading: Reading, roster: PreparedRoster, prompted: list[str]
 ) -> RunRows:
     def about(slug: str, **columns: object) -> Record:
-        product = {"product": roster.products[slug].name, "product_slug": slug}
-        return {"run_id": run_id, **product, "prompted": slug in prompted, **columns}
+        name, was_prompted = roster.products[slug].name, slug in prompted
+        return dict(columns, run_id=run_id, product=name, product_slug=slug, prompted=was_prompted)
 
     def words(found: Mention | UnresolvedMatch, **columns: object) -> Record:
-        span = {"span_start": found.start, "span_end": found.end}
-        return {"run_id": run_id, **span, "words": found.words, "rule": found.rule, **columns}
+        _, start, end, text, rule = found
+        return dict(columns, run_id=run_id, span_start=start, span_end=end, words=text, rule=rule)
 
     stances = reading.stances or []
     return {
@@ -174,13 +176,14 @@ def _reading_rows(
     }
 
 
-def _citations(run: Run, reading: Reading, vendors: Vendors) -> Iterator[Record]:
+def _citations(run_id: str, run: Run, reading: Reading, vendors: Vendors) -> Iterator[Record]:
     third_party = "third_party" if vendors else None
     for place, source in enumerate(cited_sources(run.citations, reading.links), 1):
         page, host, domain = location = locate_source(source)
         vendor = vendors.of(location)
         others = "platform" if is_platform_page(location) else third_party
         yield {
+            "run_id": run_id,
             "position": place,
             "url": source.url,
             "title": source.title,
