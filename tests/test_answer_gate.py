@@ -29,6 +29,8 @@ def gate(answer="Quorva.", **facts):
         ("Quorva :contentReference[oaicite:0]{index=0}.", "unresolved_marker"),
         ("Quorva【4†source】.", "unresolved_marker"),
         ("Buy [Insert product here].", "unresolved_marker"),
+        ("Buy <brand name> today.", "unresolved_marker"),
+        ("Buy {placeholder} today.", "unresolved_marker"),
         ("Buy {{ product_name }}.", "unresolved_marker"),
     ],
 )

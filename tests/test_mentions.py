@@ -195,3 +195,12 @@ def test_a_snapshot_keeps_unresolved_matches_picks_and_refusals_apart_from_menti
 )
 def test_plain_lines_and_arrows_are_read_as_picks_only_where_they_are(text, picked):
     assert [stance.product for stance in Reading.of(text, MATCHER).stances] == picked
+
+
+def test_spans_are_found_in_the_answer_in_any_order():
+    answer = "😀 **Véloria** &amp; “*Quorva*” or `Zentrel`"
+    visible = read_visible(answer)
+    for name in ("Zentrel", "Véloria", "Quorva"):
+        at = visible.text.index(name)
+        start, end = visible.source_span(at, at + len(name))
+        assert answer[start:end] == name

@@ -22,7 +22,7 @@ LABELS = {
 
 # Each pattern opens with a fixed character, which lets a search skip ahead to it.
 _LEAKED_TOKENS = (
-    r"[\ue200-\ue206]",
+    *map(chr, range(0xE200, 0xE207)),
     r"【[\d:]+†",
     r"turn(?:(?<=citeturn)|(?<=\bturn))\d+(?:search|news|view|fetch|product|image|file)\d",
     r"oai_citation:(?<=\boai_citation:)",
@@ -32,14 +32,18 @@ _LEAKED_TOKENS = (
 # "search for [your city]" or "price TBD", and a link's label may begin with any word.
 _PLACEHOLDERS = (
     r"\{\{\s*(?i:product|brand|entity|category|vendor)\w{0,20}\s*\}\}",
-    r"[\[<{](?i:insert [^\]>}\n]{1,60}|placeholder|(?:product|brand)[ _](?:name|\d))"
-    r"[\]>}](?![(\[:])",
+    *(
+        rf"\{bracket}(?i:insert [^\]>}}\n]{{1,60}}|placeholder|(?:product|brand)[ _](?:name|\d))"
+        r"[\]>}](?![(\[:])"
+        for bracket in "[<{"
+    ),
 )
 _MARKERS = [re.compile(pattern) for pattern in (*_LEAKED_TOKENS, *_PLACEHOLDERS)]
 # Lists and headings often end without a full stop, so that alone proves nothing.
 _UNFINISHED_ENDING = re.compile(
     r"[, ](?:(?<=\w,)|(?<=\w )(?:the|an|and|or|but|because|such as|including))\Z"
 )
+_LONGEST_ENDING = 20
 _LINK_OPENING = re.compile(r"\]\(https?://")
 
 
@@ -60,7 +64,7 @@ def left_out(
 
 
 def _fault_in(prose: str) -> str | None:
-    if not prose or _UNFINISHED_ENDING.search(prose, prose.rfind("\n") + 1):
+    if not prose or _UNFINISHED_ENDING.search(prose, len(prose) - _LONGEST_ENDING):
         return "incomplete"
     unclosed_ending = prose.rsplit(maxsplit=1)[-1].rpartition(")")[2]
     if _LINK_OPENING.search(unclosed_ending):
@@ -73,7 +77,7 @@ def _fault_in(prose: str) -> str | None:
 def _without_code(answer: str) -> str:
     """Replace each piece of code with a neutral word, because code may contain anything."""
     source, kept, cursor = answer.encode(), [], 0
-    for (kind, detail), origin in markdown_events(answer):
+    for kind, detail, origin in markdown_events(answer):
         if kind == "Code" or (kind == "Start" and element_name(detail) == "CodeBlock"):
             kept += [source[cursor : origin["start"]], b"code"]
             cursor = origin["end"]

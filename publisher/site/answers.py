@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable
+from functools import lru_cache
 from html import escape
 from itertools import count
 from operator import itemgetter
@@ -12,13 +13,7 @@ from markupsafe import Markup
 
 from publisher.snapshot.database import Record
 from scorer.text.foreign_text import LONGEST_ADDRESS
-from scorer.text.markdown import (
-    character_offsets,
-    element_name,
-    markdown_events,
-    offset_in,
-    read_visible,
-)
+from scorer.text.markdown import element_name, markdown_events, offset_in, read_visible
 from scorer.text.sentences import SEARCH_LENGTH, sentence_around
 
 CONTEXT = 160
@@ -68,10 +63,11 @@ class ParsedAnswer:
     """It uses the same parser as matching does, so highlights fall on the words that counted."""
 
     def __init__(self, answer: str) -> None:
-        self._texts: list[tuple[str, str, int, int]] = []
-        """The tags before each piece of text, its words, and their span in the answer."""
-        characters, closings, tags, done = character_offsets(answer.encode()), [], [], 0
-        for (kind, detail), origin in markdown_events(answer):
+        texts: list[tuple[str, str, int, int]] = []
+        source, closings, tags = answer.encode(), [], []
+        done = done_bytes = 0  # the parser counts bytes, and a span counts characters
+        joins_at = None
+        for kind, detail, origin in markdown_events(answer):
             if kind == "Start":
                 opening, closing = _tags(detail)
                 tags.append(opening)
@@ -83,32 +79,38 @@ class ParsedAnswer:
             elif kind == "InlineHtml" and re.fullmatch(r"<br ?/?>", detail):
                 tags.append("<br>")
             else:
-                start = max(characters[origin["start"]], done)
-                done = end = max(characters[origin["end"]], start)
-                if (lead := offset_in(answer[start:end], detail)) >= 0:
+                if origin["start"] > done_bytes:
+                    done += len(source[done_bytes : origin["start"]].decode())
+                    done_bytes = origin["start"]
+                written = source[done_bytes : origin["end"]].decode()
+                start, end = done, done + len(written)
+                done, done_bytes = end, max(done_bytes, origin["end"])
+                if (lead := offset_in(written, detail)) >= 0:
                     start, end = start + lead, start + lead + len(detail)
                 if kind == "Code":
                     tags.append("<code>")
-                if not tags and lead == 0 and self._can_continue(start):
-                    before, shown, start, _ = self._texts.pop()
-                    self._texts.append((before, shown + detail, start, end))
+                # The parser splits text at each bracket. It is joined, so that footnotes are found.
+                if not tags and lead == 0 and start == joins_at:
+                    before, shown, start, _ = texts.pop()
+                    shown += detail
                 else:
-                    self._texts.append(("".join(tags), detail, start, end))
+                    before, shown = "".join(tags), detail
+                texts.append((before, shown, start, end))
+                joins_at = end if len(shown) == end - start < LONGEST_JOINED_TEXT else None
                 tags = ["</code>"] if kind == "Code" else []
+        self._texts = [
+            (tags, shown, escape(shown), start, end) for tags, shown, start, end in texts
+        ]
+        """The tags before each piece of text, its words, their HTML and their span."""
         self._ending = "".join(tags)
-
-    def _can_continue(self, at: int) -> bool:
-        """The parser splits text at each bracket. It is joined, so that footnotes are found."""
-        _, shown, start, end = self._texts[-1] if self._texts else ("", "", 0, -1)
-        return end == at and len(shown) == end - start < LONGEST_JOINED_TEXT
 
     def highlighted(self, spans: Iterable[Span]) -> str:
         marks, html = deque(sorted(spans)), []
-        for tags, shown, start, end in self._texts:
+        for tags, shown, escaped, start, end in self._texts:
             while marks and marks[0][1] <= start:
                 marks.popleft()
             is_marked = marks and marks[0][0] < end
-            html += [tags, _highlight(shown, start, end, marks) if is_marked else escape(shown)]
+            html += [tags, _highlight(shown, start, end, marks) if is_marked else escaped]
         return "".join(html) + self._ending
 
     def with_offsets(self) -> str:
@@ -118,9 +120,9 @@ class ParsedAnswer:
         before it. If it is not as long as what was written, it gives that length too.
         """
         html, done = [], 0
-        for tags, shown, start, end in self._texts:
+        for tags, shown, escaped, start, end in self._texts:
             length = "" if len(shown) == end - start else f" data-length={end - start}"
-            html.append(f"{tags}<span data-skip={start - done}{length}>{escape(shown)}</span>")
+            html.append(f"{tags}<span data-skip={start - done}{length}>{escaped}</span>")
             done = end
         # A browser drops these two characters, which would shift every later offset.
         return "".join(html).replace("\r", "&#13;").replace("\0", "\ufffd") + self._ending
@@ -216,6 +218,7 @@ def _sentence(whole: str, start: int, end: int) -> Markup:
     return Markup(f"{escape(before)}<mark>{escape(words)}</mark>{escape(after)}")
 
 
+@lru_cache(maxsize=1 << 12)
 def _link(url: str) -> str:
     return f'<a href="{escape(url)}" rel="nofollow noopener">'
 
@@ -246,7 +249,7 @@ def _highlight(shown: str, start: int, end: int, marks: Iterable[Span]) -> str:
         first, last = max(mark_start - start, done), mark_end - start
         if len(shown) != end - start:  # an entity is marked whole
             first, last = done, len(shown)
-        opening = f'<mark data-product="{escape(slug)}">'
-        html += [escape(shown[done:first]), opening, escape(shown[first:last]), "</mark>"]
+        before, words = escape(shown[done:first]), escape(shown[first:last])
+        html.append(f'{before}<mark data-product="{escape(slug)}">{words}</mark>')
         done = last
     return "".join(html) + escape(shown[done:])
