@@ -39,7 +39,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _NEXT = re.compile(r"[ \xa0\r]+(\w+)")
 _STANDS_ALONE = re.compile(r"[ \xa0]*(?:$|[\n\t:(®™|→—–\[$]|-\s)|\r[A-Z\W]")
 _NEXT_IN_SERIES = re.compile(r"\s*(?:[/+&,]|,?\s(?:and|or|vs\.?|versus|over|[Ww]ith|by)\s)\s*(\w+)")
-_LAST_IN_SERIES = re.compile(r"(\w+)\s*(?:[/+&,]|,?\s(?:and|or|vs\.?|versus|over)\s)\s*$")
+_LAST_IN_SERIES = re.compile(r"\b(\w++)\s*(?:[/+&,]|,?\s(?:and|or|vs\.?|versus|over)\s)\s*$")
 _LIST_OF_WORDS = re.compile(r"(?:(?:^|[:,] )[A-Z][a-z]+){2}(?:, |,? and |,? or )$")
 _TITLE_OPENERS = _words("""
     try use choose pick get buy consider avoid skip recommend unlike like both either neither

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
@@ -32,7 +32,7 @@ _LEADS_TO_A_PLATFORM = {"in", "on", "into", "inside", "by"}
 _CASE_ENDING = re.compile(r"[^\W\d_A-ZА-Я\u0e00-\uffff]{1,6}(?!\w)")
 _STEM_ENDING = re.compile(r"[aeiouyęąěůàáâéèíóôőаеиоуыюяё][^\W\d_A-Z]{0,3}(?!\w)")
 _JOINED_WORD = re.compile(r"(?<![\w'])[A-Z][a-z]{1,20}\Z")
-_PREVIOUS_WORD = re.compile(r"(?<![\w'’])(\w+)(?: \d\w*)?(?: Pro)?[ \xa0]\Z")
+_PREVIOUS_WORD = re.compile(r"(?<![\w'’])(\w++)(?: \d\w*+)?(?: Pro)?[ \xa0]\Z")
 _SHOPPING = re.compile(
     r"\b(?:(?:where|places?) to (?:buy|get|shop)|available|sold|buy (?:it|at|from)|retailers?"
     r"|sellers?|stores?:|shop:|price:|in stock)",
@@ -80,6 +80,7 @@ def positions(mentions: Iterable[_HasProduct]) -> dict[str, int]:
     return {product: place for place, product in enumerate(products, 1)}
 
 
+@lru_cache(maxsize=1 << 12)
 def _reads_as_words(words: str) -> bool:
     """An acronym is an everyday word after one in lower case, as in "an email SDK"."""
     if is_everyday(words):
@@ -99,7 +100,7 @@ class _AnswerMatcher:
         self.matcher = matcher
         self.outline = outline
         self.text = outline.visible.text
-        self.occurrences = list(matcher.search.find(self.text))
+        self.occurrences = matcher.search.find(self.text)
 
     def matches(self) -> list[NameMatch]:
         found = self._without_overlaps()
@@ -237,10 +238,10 @@ class _AnswerMatcher:
             return self.text[start].isupper() and not self.text[start:end].isupper()
         if not (previous := _PREVIOUS_WORD.search(before, before.rfind(" ", 0, -20) + 1)):
             return False
-        own = (product.name, product.brand, product.family, product.domain, *product.aliases)
-        if any(fold(previous[1]) in fold(name) for name in own if name):
+        if not self._neighbours.is_product(start - len(before) + previous.start(1)):
             return False
-        return self._neighbours.is_product(start - len(before) + previous.start(1))
+        own = (product.name, product.brand, product.family, product.domain, *product.aliases)
+        return not any(fold(previous[1]) in fold(name) for name in own if name)
 
     def _is_plural(self, start: int, end: int) -> bool:
         words = self.text[start : end + 1]

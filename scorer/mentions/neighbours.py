@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from itertools import islice
 
 from scorer.text.blocks import Block, Outline
@@ -21,6 +22,7 @@ _Place = tuple[Block | None, str, int]
 """Entries are siblings if they have the same parent, kind and column. Column 1 follows a label."""
 
 
+@lru_cache(maxsize=1 << 12)
 def is_coined(word: str) -> bool:
     """Whether a word is written as only a name would be: camel-cased, or not in the dictionary."""
     if re.search("[a-z][A-Z]", word):
@@ -31,7 +33,8 @@ def is_coined(word: str) -> bool:
 class Neighbours:
     def __init__(self, outline: Outline, name_starts: Collection[int]) -> None:
         self._outline, self._text, self._name_starts = outline, outline.text, name_starts
-        self._entries, self._products = Counter[_Place](), Counter[_Place]()
+        self._entries: dict[_Place, int] = defaultdict(int)
+        self._products: dict[_Place, int] = defaultdict(int)
         self._parts: dict[Block, tuple[list[int], list[bool]]] = {}
 
     def is_product(self, index: int) -> bool:

@@ -12,6 +12,7 @@ from scorer.text.language import split_words
 Boundary = Literal["clean", "joined", "inside"]
 """`joined` means that only a change of case or a digit marks the boundary, as in ProQuorva."""
 
+_PUNCTUATION = frozenset(" \n\r\t,;:/()-'’")
 _UNSPACED = re.compile("CJK|HIRAGANA|KATAKANA|HANGUL|THAI|LAO|KHMER|MYANMAR|HALFWIDTH")
 _WORD_PART = re.compile(
     r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]|\d)|(?=&)|(?<=&)"
@@ -41,6 +42,8 @@ def unspaced_script(character: str) -> str | None:
 
 
 def boundaries(text: str, start: int, end: int) -> tuple[Boundary, Boundary]:
+    if text[start - 1 : start] in _PUNCTUATION and text[end : end + 1] in _PUNCTUATION:
+        return "clean", "clean"  # the usual case, which no test below would change
     left, is_short = _left_boundary(text, start), end - start <= SHORT_NAME
     last, after = text[end - 1], text[end : end + 1]
     if (script := unspaced_script(last)) == unspaced_script(after) == "HANGUL":

@@ -22,7 +22,6 @@ _ADDRESS = re.compile(
 _HOST = re.compile(r"(?:[a-z0-9-]+\.)+[a-z]{2,}")
 _SPACES = " \n\r\t"
 _REST_OF_WORD = re.compile(r"\S*")
-_ADDRESS_SIGN = re.compile(r"[/@]|www\.")
 
 SOURCES_TITLE = re.compile(
     r"""(?:(?:key|main|top|cited|selected|my|\d+)[ ])?
@@ -99,12 +98,14 @@ def foreign_spans(visible: Visible) -> Iterator[ForeignSpan]:
 
 
 def in_address(text: str, start: int, end: int) -> bool:
-    first = start
+    first, last = start, end
     if text[start - 1 : start] not in _SPACES:
         floor = max(start - LONGEST_ADDRESS, 0)
         first = max(floor, *[text.rfind(space, floor, start) + 1 for space in _SPACES])
-    last = skip(_REST_OF_WORD, text, end, end + LONGEST_ADDRESS)
-    if not _ADDRESS_SIGN.search(text, first, last):
+    if text[end : end + 1] not in _SPACES:
+        last = skip(_REST_OF_WORD, text, end, end + LONGEST_ADDRESS)
+    words = text[first:last]
+    if not ("/" in words or "@" in words or "www." in words):
         return False
     return any(
         found.start() < end and start < found.end() and not _is_slash_list(found[0])
