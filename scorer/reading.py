@@ -36,10 +36,10 @@ class UnresolvedMatch(NamedTuple):
 
 
 class Reading(BaseModel):
-    mentions: list[Mention] = []
-    unresolved: list[UnresolvedMatch] = []
+    mentions: list[Mention] = Field(default_factory=list)
+    unresolved: list[UnresolvedMatch] = Field(default_factory=list)
     """Unclear matches for products that the answer does not clearly name anywhere else."""
-    rejected: list[UnresolvedMatch] = Field([], exclude=True)
+    rejected: list[UnresolvedMatch] = Field(default_factory=list, exclude=True)
     """The other spellings that did not count. They explain a reading, and are not stored."""
     links: list[str] = []
     """Where the answer's own links lead."""

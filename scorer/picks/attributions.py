@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from operator import attrgetter
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import BytesAhoCorasick
 
 from scorer.text.blocks import Outline
 from scorer.text.sentences import quote, sentence_around, skip
@@ -31,7 +31,7 @@ _CREDIT = re.compile(
 # How _CREDIT and _REPORTING can begin. Finding these is far quicker than searching with them.
 _STEMS = """according based tested reviewed show found find say said suggest agree recommend report
     note rate rank praise indicate"""
-_CUES = AhoCorasick(_STEMS.split())
+_CUES = BytesAhoCorasick(_STEMS.encode().split())
 _REFERENCE = re.compile(r"\[\^?\d{1,3}(?:[,–-] ?\d{1,3})*\]|\[\^\w+\]|https?://|www\.|【|[¹²³⁴-⁹]")
 _TRAILING_GAP = re.compile(r"[ \r(]*")
 
@@ -41,7 +41,7 @@ def unlinked_attributions(outline: Outline) -> list[str]:
     text = visible.text
     cues = [
         at
-        for _, at, _ in _CUES.find_matches_as_indexes(lowered, overlapping=True)
+        for _, at, _ in _CUES.find_matches_as_indexes(lowered.encode(), overlapping=True)
         if _CREDIT.match(lowered, at)
         or (_REPORTING.match(lowered, at) and _AUTHORITY.search(lowered, max(0, at - 30), at))
     ]

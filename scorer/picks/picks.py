@@ -54,7 +54,8 @@ class _Reader:
     def stances(self) -> list[Stance]:
         places = sorted(self._entries.name_starts + self._cues)
         for block in dict.fromkeys(map(self._outline.block_at, places)):
-            (self._read_row if block.kind == "row" else self._read_line)(block)
+            if self._unpicked or _has(self._warnings, block.start, block.end):
+                (self._read_row if block.kind == "row" else self._read_line)(block)
         return [*self._found.values()]
 
     def _read_line(self, block: Block) -> None:
@@ -73,21 +74,22 @@ class _Reader:
     def _read_opening(self, block: Block, sentence: _Sentence, subject: Products | None) -> None:
         """The words before any name are about the last subject, as in "It is my top pick"."""
         start, end, names, _ = sentence
-        entry = self._entries.subject_of(block)
         if not names:
             self._read_former_or_latter(sentence)
-        if not self._may_add(about := entry if subject is None else subject, sentence):
+        if subject is not None and not self._may_add(subject, sentence):
             return
         words = self._words(start, names[0][1] if names else end)
-        if names and not FIELD.match(words[:9]) and _LEADS_TO_A_NAME.search(words):
+        if names and _leads_to_a_name(words):
             return
-        remark = f"{words} X" if names else words
-        self._note(about, from_remark(remark, is_in_entry=about == entry), sentence)
+        entry = self._entries.subject_of(block)
+        if self._may_add(about := entry if subject is None else subject, sentence):
+            remark = f"{words} X" if names else words
+            self._note(about, from_remark(remark, is_in_entry=about == entry), sentence)
 
     def _read_names(self, block: Block, sentence: _Sentence, question: str) -> Products:
         """Returns the products that a following "it" would mean."""
         start, end, names, _ = sentence
-        products = tuple(dict.fromkeys(name[0] for name in names))
+        products = tuple({name[0]: None for name in names})
         if not self._may_add(products, sentence):
             return products[:1] if len(products) == 1 or names[0][1] - start < 3 else ()
         clauses, found = [*clauses_in(self._text, start, end, names)], None
@@ -168,6 +170,11 @@ class _Reader:
             )
         if found.kind == "pick":
             self._unpicked.difference_update(new)
+
+
+def _leads_to_a_name(words: str) -> bool:
+    last_two = words.rfind(" ", 0, max(words.rfind(" "), 0)) + 1
+    return bool(_LEADS_TO_A_NAME.search(words, last_two)) and not FIELD.match(words[:9])
 
 
 def _has(places: list[int], start: int, end: int) -> bool:

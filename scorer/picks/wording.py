@@ -2,7 +2,7 @@
 
 import re
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import BytesAhoCorasick
 
 
 def pattern(source: str) -> re.Pattern[str]:
@@ -58,10 +58,10 @@ class Cues:
     """Words that a pattern cannot match without. They are far quicker to find than it is."""
 
     def __init__(self, *listed: str) -> None:
-        self._search = AhoCorasick(re.sub(r"\n *", "", ",".join(listed)).split(","))
+        self._search = BytesAhoCorasick(re.sub(r"\n *", "", ",".join(listed)).encode().split(b","))
 
     def places(self, lowered: str) -> list[int]:
-        return [at for _, at, _ in self._search.find_matches_as_indexes(lowered)]
+        return [at for _, at, _ in self._search.find_matches_as_indexes(lowered.encode())]
 
 
 PRAISE_CUES = Cues(

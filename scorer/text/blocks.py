@@ -5,7 +5,6 @@ import sys
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import Literal
 
@@ -65,11 +64,8 @@ class Block:
     parent: "Block | None" = None
     previous: "Block | None" = None
     children: list["Block"] = field(default_factory=list)
-
-    @property
-    def margin(self) -> int:
-        """The earliest start of a name in it. One such as .NET starts before its words do."""
-        return self.previous.end if self.previous else 0
+    margin: int = 0
+    """The earliest start of a name in it. One such as .NET starts before its words do."""
 
 
 class Outline:
@@ -85,15 +81,13 @@ class Outline:
         self.top = Block("heading", 0, 0, 0)
         """The parent of the blocks that stand under no other."""
         self.blocks = [*self._split()]
+        self._starts = [block.start for block in self.blocks]
         self._nest()
         if source_lists := [*self._source_lists()]:
             self.foreign = sorted(self.foreign + source_lists)
             self.text = _blanked(self.text, source_lists)
+        self.lowered = lowered(self.text)
         self.is_english = is_english(self.text.lstrip())
-
-    @cached_property
-    def lowered(self) -> str:
-        return lowered(self.text)
 
     def block_at(self, index: int) -> Block:
         place = bisect_right(self._starts, index)
@@ -104,10 +98,6 @@ class Outline:
     def words(self, block: Block, most: int = sys.maxsize) -> str:
         """A block's text, or only its first `most` characters."""
         return self.text[block.start : min(block.end, block.start + most)]
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [block.start for block in self.blocks]
 
     def _lines(self) -> Iterator[tuple[int, int]]:
         text = self.text
@@ -170,6 +160,7 @@ class Outline:
         stack = [self.top]
         for block in self.blocks:
             previous = block.previous = stack[-1]
+            block.margin = previous.end
             is_field = block.kind not in ("heading", "row") and FIELD.match(
                 self.text, block.start, block.end
             )
