@@ -20,7 +20,7 @@ def fold_character(character: str) -> str:
     return "".join(
         c
         for c in plain.translate(_PLAIN_LETTERS)
-        if not is_invisible(c) and unicodedata.category(c) not in ("Pd", "Zs")
+        if not (is_invisible(c) or c in APOSTROPHES or unicodedata.category(c) in ("Pd", "Zs"))
     )
 
 

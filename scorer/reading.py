@@ -11,7 +11,7 @@ from scorer.picks.refusals import Refusal, find_refusal
 from scorer.text.blocks import Outline
 from scorer.text.markdown import read_visible
 
-EXTRACTION_VERSION = "4"
+EXTRACTION_VERSION = "5"
 """Raise it with any change that could read an answer differently."""
 
 

@@ -204,3 +204,10 @@ def test_spans_are_found_in_the_answer_in_any_order():
         at = visible.text.index(name)
         start, end = visible.source_span(at, at + len(name))
         assert answer[start:end] == name
+
+
+def test_no_character_hides_or_shifts_the_names_after_it():
+    """Only a character that folding changes could, such as the wide apostrophe."""
+    changed = [c for c in map(chr, range(0x80, 0x30000)) if c.isprintable() and fold(c) != c]
+    text = f"{' '.join(changed)} Quorva"
+    assert MATCHER.search.find(text)[-1] == ("quorva", len(text) - 6, len(text))
