@@ -69,7 +69,9 @@ class DerivedRuns:
             )
             for first in range(0, len(ids), BATCH):
                 runs = self._store.runs_by_id(ids[first : first + BATCH])
-                derived = [derive_run(run, roster, design, self._corrections) for run in runs]
+                # Reading them all first is quicker, as the processor keeps the reader's code cached.
+                read = [(run, roster.read(run)) for run in runs]
+                derived = [derive_run(r, roster, design, self._corrections, its) for r, its in read]
                 for table in _TABLES:
                     self._db.insert(table, (row for rows in derived for row in rows[table]))
                 self._db.connection.executemany(
