@@ -149,3 +149,9 @@ def test_a_released_study_report_renders(tmp_path, release):
     import_sheet(space, filled(space))
     space("study", "report", "s.toml")
     assert MARK in space.read("reports/crm-stability/report.html")
+
+
+def test_an_override_can_write_a_whole_answer_as_json(live):
+    live.write("site_templates/prompt.html", "<pre data-quoted>{{ answers | tojson }}</pre>")
+    live("publish", "--site-only")
+    assert '"product_slug": "quorva"' in live.page("prompts/crm/q1/aster/")

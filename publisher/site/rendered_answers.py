@@ -16,10 +16,10 @@ from publisher.site.answers import Citation, ParsedAnswer, render_sources, with_
 from publisher.snapshot.database import Record, SnapshotDatabase, as_json
 
 RENDERING_INPUTS = """
-    CAST((SELECT json_group_array(json_array(span_start, span_end, product_slug))
-        FROM spans WHERE run_id = id) AS BLOB) AS spans_json,
-    CAST((SELECT json_group_array(json_array(position, url, title, page, host))
-        FROM citations WHERE run_id = id) AS BLOB) AS citations_json"""
+    (SELECT json_group_array(json_array(span_start, span_end, product_slug))
+        FROM spans WHERE run_id = id) AS spans_json,
+    (SELECT json_group_array(json_array(position, url, title, page, host))
+        FROM citations WHERE run_id = id) AS citations_json"""
 """With these columns, a row of `runs` has all that its rendering depends on."""
 _ON_A_PAGE = f"""SELECT *, {RENDERING_INPUTS},
     (SELECT json_group_array(json_object(
@@ -122,8 +122,8 @@ def _rendering(run: Record, parsed: ParsedAnswer, citations: list[Citation]) -> 
 
 
 def _key(run: Record) -> tuple[str, bytes]:
-    inputs = run["answer_hash"].encode() + run["spans_json"] + run["citations_json"]
-    return run["id"], hashlib.sha256(inputs).digest()
+    inputs = run["answer_hash"] + run["spans_json"] + run["citations_json"]
+    return run["id"], hashlib.sha256(inputs.encode()).digest()
 
 
 def _quoted(html: str) -> Markup:
