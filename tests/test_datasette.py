@@ -113,7 +113,9 @@ def test_a_mistake_in_an_address_is_named_and_is_no_fault_of_the_server(live, ca
         f"index/runs.json?_timelimit={'x' * 300}": "_timelimit must be a whole number.",
         "index.json?sql=select+1&_timelimit=1.5": "_timelimit must be a whole number.",
         "index/history.json?_next=x": "_next must be a whole number.",
-        "index/runs.json?_through=%7B": "_through must be JSON.",
+        "index/runs.json?_search=x&_timelimit=x": "_timelimit must be a whole number.",
+        **{f"index/runs.json?_through={x}": "_through must be a JSON" for x in ("%7B", "{}", "1")},
+        'index/runs.json?_through={"table":"x","column":"y","value":1}': "Invalid _through",
     }
     with serving(live) as client:
         for address, message in mistakes.items():
@@ -123,4 +125,8 @@ def test_a_mistake_in_an_address_is_named_and_is_no_fault_of_the_server(live, ca
         page = client.get("/data/index/runs", params={"_sort": "<b>nope</b>"})
         assert page.status_code == 400
         assert "&lt;b&gt;nope" in page.text
+        cut = client.get("/data/index/rankings/crm,aster")
+        assert cut.status_code == 404 and "cut short" in cut.text
+        whole = client.get("/data/index.csv")
+        assert whole.status_code == 400 and "Choose a table" in whole.text
     assert "Traceback" not in capfd.readouterr().err

@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from datasette import Response, hookimpl
 from datasette.plugins import pm
 from datasette.utils import allowed_sql_res, tilde_encode, truncate_url
-from datasette.utils.asgi import BadRequest
+from datasette.utils.asgi import BadRequest, NotFound
 from datasette.views.base import DatasetteError
 from markupsafe import Markup, escape
 
@@ -52,21 +52,26 @@ def handle_exception(datasette: Any, request: Any, exception: Exception) -> Any:
     if isinstance(exception, OSError):  # Datasette would show its message, which names a file
         return Response.text("That file cannot be read.", 500)
     if mistake := _mistake_in(request, exception):
-        return _ERROR_PAGES.handle_exception(datasette, request, BadRequest(mistake))
+        return _ERROR_PAGES.handle_exception(datasette, request, mistake)
     return None
 
 
-def _mistake_in(request: Any, exception: Exception) -> str | None:
-    """What is wrong with the address, where Datasette would report a fault of the server."""
+def _mistake_in(request: Any, exception: Exception) -> Any:
+    """The error for a mistake in the address, where Datasette would blame the server, or None."""
+    message = str(exception)
     if isinstance(exception, DatasetteError):
-        is_unexplained = exception.status == 500 and not exception.__context__
-        return exception.message if is_unexplained else None
-    for name in request.args:
-        typed = request.args[name]
-        if isinstance(exception, JSONDecodeError) and exception.doc == typed:
-            return f"{name} must be JSON."
-        if isinstance(exception, ValueError) and str(exception).endswith(f": {typed!r:.200}"):
-            return f"{name} must be a whole number."
+        is_of_the_file = isinstance(exception.__context__, sqlite3.Error)
+        is_mistake = exception.status == 500 and not is_of_the_file
+        return BadRequest(exception.message) if is_mistake else None
+    if "pks" in request.url_vars and message.startswith("You did not supply a value"):
+        return NotFound("This address has only a part of a row's key. It may have been cut short.")
+    if "_through" in request.args and isinstance(exception, JSONDecodeError | KeyError | TypeError):
+        return BadRequest("_through must be a JSON object with a table, a column and a value.")
+    if request.url_vars.get("format") == "csv" and message == "'columns'":
+        return BadRequest("A whole database cannot be one CSV file. Choose a table or a question.")
+    for name in ("_timelimit", "_next"):
+        if isinstance(exception, ValueError) and f": {request.args.get(name)!r:.200}" in message:
+            return BadRequest(f"{name} must be a whole number.")
     return None
 
 
