@@ -1,48 +1,49 @@
-"""The excerpt in a question's row, as plain words with the match marked.
+"""On a question's page, an excerpt is shown as the quotations on a product's page are.
 
-Patterns remove its Markdown. A parser would misread it, since it may begin inside any element.
+The query's own excerpt is a piece of Markdown that may begin inside a link or a table. So it only
+says where to look, and the words are taken from the answer.
 """
 
 import re
+import sqlite3
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from publisher.site.answers import CONTEXT, sentences_of
 from publisher.snapshot.database import Record
+from scorer.text.markdown import read_visible
 
-_INLINE = re.compile(
-    r"""\*\* | ` | \\(?=[$~*_]) | \[\d{1,3}\](?!\()
-    | (?<!\w) \* (\w[^*\n]*) (?<!\s) \*
-    | (?: \[ ([^][]*) )? \] \(https?://[^)\s]*\)?""",
-    re.VERBOSE,
-)
-"""Marks, escapes and footnotes. The words inside emphasis and links are captured, to be kept."""
-_ENDS_A_LINK = re.compile(r"[^][]*\]\(https?://")
-_BETWEEN_BLOCKS = re.compile(
-    r"""(?: \n\s* (?: (?:[-*+>]|\#+|\d{1,2}\.) (?:[ ]|\Z) | -{3,} | \| ) | \n(?=\n)
-    | [ ]\|(?!\S) | (?<=\|)[ :]*-{3,}[ :]*\| )+ \s*""",
-    re.VERBOSE,
-)
-"""What separates paragraphs, headings, list items and table cells."""
+REACH = 8000
+"""How many characters are parsed on each side, so that a page of huge answers costs no more."""
+_AS_WRITTEN = 60
 
 
-def excerpt_of(row: Record) -> Markup:
-    if (text := row["excerpt"]) is None:
-        return Markup("<em>No excerpt is published.</em>")
-    start = row["words_at"] or 0
-    end = start + len(row["words"] or "")
-    before, after = text[:start], text[end:]
-    if _ENDS_A_LINK.match(after):
-        before = re.sub(r"\[([^][]*)\Z", r"\1", before)
-    # The query may have cut through a word at either end.
-    if row["more_before"]:
-        before = re.sub(r"^\S*\s+", "", before)
-    if row["more_after"]:
-        after = re.sub(r"\s+\S*\Z", "", after)
-    before = "…" * bool(row["more_before"]) + _plain(f"\n{before}").lstrip("\n ·")
-    after = _plain(after).rstrip("\n ·") + "…" * bool(row["more_after"])
-    mark = Markup("<mark>{}</mark>").format(text[start:end]) if end else ""
-    return Markup("{}{}{}").format(before, mark, after)
+def with_readable_excerpts(rows: list[Record], connection: sqlite3.Connection) -> list[Record]:
+    def readable(row: Record) -> Markup:
+        query = "SELECT answer FROM runs WHERE id = ?"
+        [answer] = connection.execute(query, [row["run_id"]]).fetchone()
+        if not row["words"]:
+            return opening_of(answer)
+        start = answer.find(row["excerpt"]) + row["words_at"]
+        return sentence_at(answer, start, start + len(row["words"]))
+
+    return [row | {"excerpt": row["excerpt"] and readable(row)} for row in rows]
 
 
-def _plain(markdown: str) -> str:
-    return _BETWEEN_BLOCKS.sub(" · ", _INLINE.sub(r"\1\2", markdown))
+def opening_of(answer: str) -> Markup:
+    blocks = read_visible(answer[:REACH]).text.replace("\t", "\n").split("\n")
+    text = " ".join(" · ".join(filter(str.strip, blocks)).split())
+    if len(text) <= 2 * CONTEXT:
+        return escape(text)
+    return escape(re.sub(r" \S{0,30}$", "", text[: 2 * CONTEXT]) + "…")
+
+
+def sentence_at(answer: str, start: int, end: int) -> Markup:
+    first = max(start - REACH, 0)
+    [sentence] = sentences_of(answer[first : end + REACH], [(start - first, end - first)])
+    if sentence != (mark := Markup("<mark>{}</mark>").format(answer[start:end])):
+        return sentence
+    # The words are in no sentence, as in a link's address, so they are shown as they were written.
+    before, after = answer[max(start - _AS_WRITTEN, 0) : start], answer[end : end + _AS_WRITTEN]
+    is_cut_before, is_cut_after = start > _AS_WRITTEN, len(answer) - end > _AS_WRITTEN
+    return escape("…" * is_cut_before + before) + mark + escape(after + "…" * is_cut_after)

@@ -6,7 +6,6 @@ from datasette.utils import tilde_encode
 from markupsafe import Markup
 
 from evidence.slugs import OVERALL
-from publisher.server.excerpts import excerpt_of
 from publisher.server.rank_links import evidence_link
 from publisher.site import findings
 from publisher.site.archive import Archive
@@ -87,7 +86,7 @@ class QuestionCells:
     def cell(self, database: Any, column: str, row: Record) -> str:
         datasette, value = database.ds, row[column]
         if column == "excerpt":
-            return excerpt_of(row)
+            return value or Markup("<em>No excerpt is published.</em>")
         if column == "finding":
             return self._move(row) if "change" in row else self.finding(row)
         if column == "published_before" and value is None and row["product"]:

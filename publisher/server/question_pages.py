@@ -1,10 +1,12 @@
 """A question's page: the fields of its form, and its results as tables."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby, pairwise
 from typing import Any
 
 from evidence.slugs import OVERALL
+from publisher.server.excerpts import with_readable_excerpts
 from publisher.server.question_cells import FLAGS, QuestionCells
 from publisher.snapshot.database import Record
 
@@ -64,6 +66,8 @@ class QuestionPages:
             )
             count = counted.single_value()
         records = [dict(row) for row in rows[:SHOWN_ROWS]]
+        if "excerpt" in records[0]:
+            records = await database.execute_fn(partial(with_readable_excerpts, records))
         subjects = _TABLE_FOR_EACH.get(question) or [
             name
             for name in _SUBJECTS
