@@ -135,7 +135,7 @@ def is_under(location: Location, site: str) -> bool:
 
 
 def any_under(locations: Iterable[Location], site: str) -> bool:
-    """The same for many pages, with the site located only once."""
+    """Whether any of the pages is on the site, which is located only once."""
     if not (root := locate(site)).host:
         return False
     ending, wanted = f".{root.host.removeprefix('www.')}", f"{urlsplit(root.page).path}/"
@@ -188,7 +188,7 @@ class Vendors:
         return hosts
 
     def _sites_above(self, location: Location, hosts: list[str]) -> Iterator[tuple[str, Product]]:
-        """Look up each start of the path in the same way."""
+        """Look up each start of the path on these hosts, as far as any site is long."""
         for host in sorted(hosts, key=self._order.__getitem__):
             for whole in sorted(_paths(location)):
                 path, sites = f"{whole}/"[: self._longest + 1], self._sites[host]

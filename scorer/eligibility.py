@@ -79,9 +79,9 @@ class Design:
             return "prompts_version"
         # A labelled run or a study's run may come from a platform that is no longer configured.
         platform = self.platforms.get(run.platform, {})
+        run = run.following(platform)
         for setting in CONDITIONS:
-            follows_it = setting in run.inherited and setting in platform
-            if not follows_it and getattr(run, setting) != platform.get(setting):
+            if getattr(run, setting) != platform.get(setting):
                 return setting
         if run.outcome not in COUNTED:
             return run.outcome

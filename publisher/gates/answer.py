@@ -44,6 +44,7 @@ _UNFINISHED_ENDING = re.compile(
     r"[, ](?:(?<=\w,)|(?<=\w )(?:the|an|and|or|but|because|such as|including))\Z"
 )
 _LONGEST_ENDING = 20
+"""Only this many characters are searched, so no ending above may be longer."""
 _LINK_OPENING = re.compile(r"\]\(https?://")
 
 

@@ -154,8 +154,8 @@ def _reading_rows(
         return dict(columns, run_id=run_id, product=name, product_slug=slug, prompted=was_prompted)
 
     def words(found: Mention | UnresolvedMatch, **columns: object) -> Record:
-        _, start, end, text, rule = found
-        return dict(columns, run_id=run_id, span_start=start, span_end=end, words=text, rule=rule)
+        span = {"span_start": found.start, "span_end": found.end}
+        return {"run_id": run_id, **span, "words": found.words, "rule": found.rule, **columns}
 
     stances = reading.stances or []
     return {

@@ -69,7 +69,7 @@ class DerivedRuns:
             )
             for first in range(0, len(ids), BATCH):
                 runs = self._store.runs_by_id(ids[first : first + BATCH])
-                # Reading them all first is quicker, as the processor keeps the reader's code cached.
+                # Reading them in a row is quicker, as the processor keeps that code cached.
                 read = [(run, roster.read(run)) for run in runs]
                 derived = [derive_run(r, roster, design, self._corrections, its) for r, its in read]
                 for table in _TABLES:

@@ -7,7 +7,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 
 from evidence.names import fold, fold_character
 
-_ASCII_WIDTHS = bytes(len(fold_character(chr(code))) for code in range(128)).ljust(256)
+_ASCII_WIDTHS = bytes(len(fold_character(chr(code))) for code in range(128)).ljust(256, b"\0")
 _ASCII_DROPPED = bytes(code for code in range(128) if not _ASCII_WIDTHS[code])
 
 

@@ -173,6 +173,7 @@ class _Reader:
 
 
 def _leads_to_a_name(words: str) -> bool:
+    """The pattern is of two words at most, so only the last two are searched."""
     last_two = words.rfind(" ", 0, max(words.rfind(" "), 0)) + 1
     return bool(_LEADS_TO_A_NAME.search(words, last_two)) and not FIELD.match(words[:9])
 
