@@ -4,12 +4,11 @@ The query's own excerpt is a piece of Markdown that may begin inside a link or a
 says where to look, and the words are taken from the answer.
 """
 
-import re
 import sqlite3
 
 from markupsafe import Markup, escape
 
-from publisher.site.answers import CONTEXT, sentences_of
+from publisher.site.answers import CONTEXT, sentences_of, shortened
 from publisher.snapshot.database import Record
 from scorer.text.markdown import read_visible
 
@@ -33,9 +32,7 @@ def with_readable_excerpts(rows: list[Record], connection: sqlite3.Connection) -
 def opening_of(answer: str) -> Markup:
     blocks = read_visible(answer[:REACH]).text.replace("\t", "\n").split("\n")
     text = " ".join(" · ".join(filter(str.strip, blocks)).split())
-    if len(text) <= 2 * CONTEXT:
-        return escape(text)
-    return escape(re.sub(r" \S{0,30}$", "", text[: 2 * CONTEXT]) + "…")
+    return escape(shortened(text, 2 * CONTEXT))
 
 
 def sentence_at(answer: str, start: int, end: int) -> Markup:

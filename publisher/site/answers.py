@@ -13,7 +13,13 @@ from markupsafe import Markup
 
 from publisher.snapshot.database import Record
 from scorer.text.foreign_text import LONGEST_ADDRESS
-from scorer.text.markdown import element_name, markdown_events, offset_in, read_visible
+from scorer.text.markdown import (
+    character_offsets,
+    element_name,
+    markdown_events,
+    offset_in,
+    read_visible,
+)
 from scorer.text.sentences import SEARCH_LENGTH, sentence_around
 
 CONTEXT = 160
@@ -64,8 +70,7 @@ class ParsedAnswer:
 
     def __init__(self, answer: str) -> None:
         texts: list[tuple[str, str, int, int]] = []
-        source, closings, tags = answer.encode(), [], []
-        done = done_bytes = 0  # the parser counts bytes, and a span counts characters
+        characters, closings, tags, done = character_offsets(answer.encode()), [], [], 0
         joins_at = None
         for kind, detail, origin in markdown_events(answer):
             if kind == "Start":
@@ -79,13 +84,9 @@ class ParsedAnswer:
             elif kind == "InlineHtml" and re.fullmatch(r"<br ?/?>", detail):
                 tags.append("<br>")
             else:
-                if origin["start"] > done_bytes:
-                    done += len(source[done_bytes : origin["start"]].decode())
-                    done_bytes = origin["start"]
-                written = source[done_bytes : origin["end"]].decode()
-                start, end = done, done + len(written)
-                done, done_bytes = end, max(done_bytes, origin["end"])
-                if (lead := offset_in(written, detail)) >= 0:
+                start = max(characters[origin["start"]], done)
+                done = end = max(characters[origin["end"]], start)
+                if (lead := offset_in(answer[start:end], detail)) >= 0:
                     start, end = start + lead, start + lead + len(detail)
                 if kind == "Code":
                     tags.append("<code>")
@@ -213,9 +214,13 @@ def _sentence(whole: str, start: int, end: int) -> Markup:
     # A cut falls between words if there is a space nearby.
     if len(before) > CONTEXT:
         before = "…" + re.sub(r"^\S{0,30} ", "", before[-CONTEXT:])
-    if len(after) > CONTEXT:
-        after = re.sub(r" \S{0,30}$", "", after[:CONTEXT]) + "…"
+    after = shortened(after, CONTEXT)
     return Markup(f"{escape(before)}<mark>{escape(words)}</mark>{escape(after)}")
+
+
+def shortened(text: str, length: int) -> str:
+    """The start of the text, cut between words if there is a space nearby."""
+    return re.sub(r" \S{0,30}$", "", text[:length]) + "…" if len(text) > length else text
 
 
 @lru_cache(maxsize=1 << 12)

@@ -3,9 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, TypedDict
 
+import numpy as np
 import pyromark
 
 BLOCK_END = "\n"
@@ -59,6 +62,12 @@ def _table_cells(answer: str) -> int:
     return cells
 
 
+def character_offsets(source: bytes) -> memoryview:
+    """The index in the text of each offset in its UTF-8 bytes, which is what the parser counts."""
+    starts_a_character = np.frombuffer(source + b" ", np.uint8) & 0xC0 != 0x80
+    return memoryview(starts_a_character.cumsum() - 1)
+
+
 def element_name(detail: Any) -> str:
     """The element that a Start or End event is about."""
     return detail if isinstance(detail, str) else str(next(iter(detail)))
@@ -73,54 +82,51 @@ class Element(NamedTuple):
     """A heading's level, from 1 to 6."""
 
 
+@dataclass
 class Visible:
-    def __init__(
-        self,
-        source: bytes,
-        text: str,
-        elements: list[Element],
-        pieces: list[str],
-        origins: list[ByteRange],
-    ) -> None:
-        """`origins` says where each of the pieces that make up `text` is written in the source."""
-        self.text = text
-        self.elements = elements
-        """Links, emphasis, headings, cells and so on, as spans of `text`."""
-        self.emphasised = {e.start: e.end for e in elements if e.name in ("Strong", "Heading")}
-        """The end of each bold span and heading, by its start."""
-        self._source, self._pieces, self._origins = source, pieces, origins
-        self._starts = [0, *accumulate(map(len, pieces))]
-        self._placed: dict[int, tuple[int, int | None]] = {}
-        self._counted = 0, 0
-        """An offset in the source's bytes, and the number of characters before it."""
+    source: bytes
+    text: str
+    elements: list[Element]
+    """Links, emphasis, headings, cells and so on, as spans of `text`."""
+    _pieces: list[str]
+    _origins: list[ByteRange]
+    """Where each piece of `text` is written in the source."""
+    _placed: dict[int, tuple[int, int, int]] = field(default_factory=dict)
 
     def source_span(self, start: int, end: int) -> tuple[int, int]:
         """Where text[start:end] stands in the answer, in characters."""
-        number = bisect_right(self._starts, start) - 1
-        first, after = self._source_of(number, start)
-        if end <= self._starts[number + 1] and after - first == 1:
-            return first, first + end - start  # the usual case: one piece, with no entity
-        return first, self._source_of(bisect_right(self._starts, end - 1) - 1, end - 1)[1]
+        first = self._source_of(start)
+        if end <= self._starts[bisect_right(self._starts, start)] and first[1] - first[0] == 1:
+            return first[0], first[0] + end - start  # the usual case: one piece, with no entity
+        return first[0], self._source_of(end - 1)[1]
 
-    def _source_of(self, number: int, index: int) -> tuple[int, int]:
-        """The span in the answer of text[index], which is in the piece with this number."""
-        start, entity_end = self._placed.get(number) or self._place(number)
-        at = start + index - self._starts[number]
-        return (at, at + 1) if entity_end is None else (start, entity_end)
+    @cached_property
+    def emphasised(self) -> dict[int, int]:
+        """The end of each bold span and heading, by its start."""
+        return {e.start: e.end for e in self.elements if e.name in ("Strong", "Heading")}
 
-    def _place(self, number: int) -> tuple[int, int | None]:
-        """Where a piece starts in the answer. An entity such as &amp; has its end too."""
-        origin = self._origins[number]
-        # Pieces are asked for in order as a rule, so the count goes on from the last one.
-        done, start = self._counted if self._counted[0] <= origin["start"] else (0, 0)
-        start += len(self._source[done : origin["start"]].decode())
-        self._counted = origin["start"], start
-        written = self._source[origin["start"] : origin["end"]].decode()
-        offset = offset_in(written, self._pieces[number])
-        self._placed[number] = (
-            (start + offset, None) if offset >= 0 else (start, start + len(written))
-        )
-        return self._placed[number]
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self._pieces))]
+
+    @cached_property
+    def _characters(self) -> memoryview:
+        return character_offsets(self.source)
+
+    def _source_of(self, index: int) -> tuple[int, int]:
+        number = bisect_right(self._starts, index) - 1
+        if number not in self._placed:
+            self._placed[number] = self._place(self._pieces[number], self._origins[number])
+        base, offset, length = self._placed[number]
+        if offset < 0:  # an entity such as &amp;, where one character stands for the whole piece
+            return base, base + length
+        at = base + offset + index - self._starts[number]
+        return at, at + 1
+
+    def _place(self, shown: str, origin: ByteRange) -> tuple[int, int, int]:
+        """A piece's start in the answer, the offset of its shown text, and its written length."""
+        written = self.source[origin["start"] : origin["end"]].decode()
+        return self._characters[origin["start"]], offset_in(written, shown), len(written)
 
 
 def offset_in(written: str, shown: str) -> int:
