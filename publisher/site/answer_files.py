@@ -204,6 +204,7 @@ class AnswerFiles:
             for run in runs:
                 is_taken_down = self._corrections.takes_down(run["answer"] or "")
                 run["withheld"] = "takedown" if is_taken_down else withheld[run["id"]]
+                run["citations"] = citations_of(run)
             html = rendered.with_offsets([r for r in runs if r["answer"] and not r["withheld"]])
             answers += [_answer(run, html.get(run["id"])) for run in runs]
         answers.sort(key=itemgetter("prompt_id", "answered_at", "id"))
@@ -221,7 +222,7 @@ def _answer(run: Record, html: str | None) -> Record:
         "html": html,
         "sources": [
             {"url": url, "title": title, "host": host}
-            for _, url, title, _, host in citations_of(run)
+            for _, url, title, _, host in run["citations"]
         ],
     }
 

@@ -62,9 +62,12 @@ class RenderedAnswers:
             )
 
     def with_offsets(self, runs: list[Record]) -> dict[str, str]:
-        """The HTML for an answer file, by id. Each run has its text and RENDERING_INPUTS."""
+        """The HTML for an answer file, by id.
+
+        Each run has its text and RENDERING_INPUTS, and its `citations_of` under "citations".
+        """
         parsed = [ParsedAnswer(run["answer"]) for run in runs]
-        citations = [*map(citations_of, runs)]
+        citations = [run["citations"] for run in runs]
         if self._cache:  # so that the answers need not be parsed again for their pages
             self._save(runs, [*map(_rendering, runs, parsed, citations)])
         html = map(with_footnotes, map(ParsedAnswer.with_offsets, parsed), runs, citations)
