@@ -44,7 +44,5 @@ def _fold_with_origins(text: str) -> tuple[str, memoryview]:
     parts[::2], parts[1::2] = plain.decode().split("?"), others
     folded = "".join(parts).encode().lower().translate(None, _ASCII_DROPPED).decode()
     widths = np.frombuffer(bytearray(plain.translate(_ASCII_WIDTHS)), np.uint8)
-    widths[places] = other_widths = [*map(len, others)]
-    if max(other_widths, default=0) > 1:  # some character folds into several, as "…" does
-        return folded, np.arange(len(text)).repeat(widths).data
-    return folded, widths.view(bool).nonzero()[0].data
+    widths[places] = [*map(len, others)]
+    return folded, np.arange(len(text)).repeat(widths).data

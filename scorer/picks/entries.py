@@ -60,10 +60,8 @@ class Entries:
         return self._offered[block]
 
     def _find_offered(self, block: Block) -> Products:
-        if block.kind == "row" or not (names := self.names_in(block.margin, block.end)):
+        if block.kind == "row" or not self.names_in(block.margin, block.end):
             return ()
-        if len(names) == 1 and names[0][1] <= block.start:
-            return (names[0][0],)
         start, end = next(sentences_in(self._text, block.start, block.end))
         if not (names := self.names_in(block.margin, end)):
             return ()

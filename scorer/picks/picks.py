@@ -89,7 +89,7 @@ class _Reader:
     def _read_names(self, block: Block, sentence: _Sentence, question: str) -> Products:
         """Returns the products that a following "it" would mean."""
         start, end, names, _ = sentence
-        products = tuple({name[0]: None for name in names})
+        products = tuple(dict.fromkeys(name[0] for name in names))
         if not self._may_add(products, sentence):
             return products[:1] if len(products) == 1 or names[0][1] - start < 3 else ()
         clauses, found = [*clauses_in(self._text, start, end, names)], None

@@ -64,8 +64,11 @@ class Block:
     parent: "Block | None" = None
     previous: "Block | None" = None
     children: list["Block"] = field(default_factory=list)
-    margin: int = 0
-    """The earliest start of a name in it. One such as .NET starts before its words do."""
+
+    @property
+    def margin(self) -> int:
+        """The earliest start of a name in it. One such as .NET starts before its words do."""
+        return self.previous.end if self.previous else 0
 
 
 class Outline:
@@ -160,7 +163,6 @@ class Outline:
         stack = [self.top]
         for block in self.blocks:
             previous = block.previous = stack[-1]
-            block.margin = previous.end
             is_field = block.kind not in ("heading", "row") and FIELD.match(
                 self.text, block.start, block.end
             )
